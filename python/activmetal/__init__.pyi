@@ -1,0 +1,10 @@
+from . import strategies as strategies
+from .cofirank import CofiRank as CofiRank
+from .errors import InputError as InputError
+from .evaluation import Evaluation as Evaluation
+from .evaluation import leave_one_out as leave_one_out
+from .histories import load_history as load_history
+from .histories import make_artificial as make_artificial
+from .history import History as History
+from .readers import read_history as read_history
+from .search import Search as Search

@@ -1,0 +1,56 @@
+"""The `activmetal` command.
+
+Each subcommand is a module with `add_arguments` and `run`. They import NumPy and pandas only
+inside `run`, so that `--help` answers at once.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from activmetal.errors import InputError
+from activmetal.text import plain
+
+COMMANDS = ("evaluate", "paper", "recommend", "run", "fit", "inspect", "cofirank")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {plain(message)} (see {self.prog} --help)\n")
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="activmetal",
+        description="Find the best algorithm for a new dataset in few runs, from past scores.",
+    )
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"{__name__}.{name}")
+        about = module.__doc__ or ""
+        subparser = subparsers.add_parser(name, help=about.partition("\n")[0], description=about)
+        module.add_arguments(subparser)
+        subparser.add_argument("--json", action="store_true", help="print the result as JSON")
+        subparser.set_defaults(handler=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(arguments)
+    try:
+        args.handler(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python flushes once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"activmetal: error: {plain(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("activmetal: interrupted", file=sys.stderr)
+        return 130
+    return 0
