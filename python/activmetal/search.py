@@ -1,0 +1,207 @@
+"""A search for the best algorithm on one new dataset."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from activmetal.errors import InputError
+from activmetal.history import History
+from activmetal.strategies import Policy, Progress, Strategy, Task, resolve
+from activmetal.strategies.base import Cost, Floats
+from activmetal.strategies.forecast import Forecaster
+from activmetal.text import nearest
+
+
+@dataclass(frozen=True)
+class Run:
+    """One finished evaluation. A failed one has a cause instead of a score."""
+
+    algorithm: Any
+    score: float | None
+    seconds: float | None = None
+    cause: str | None = None
+
+
+class Search:
+    """Pick algorithms for a new dataset, one `ask` at a time, and learn from each `tell`.
+
+    Args:
+        history: Past scores.
+        strategy: A name, or an object with `start(task)`.
+        candidates: The algorithms to choose from; by default the history's. It may name
+            algorithms that the history lacks.
+        cost: What to spend little of: "evaluations" or "seconds".
+        seed: Fixes the picks of a strategy that draws random numbers.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        strategy: str | Strategy = "auto",
+        candidates: Iterable[Hashable] | None = None,
+        cost: Cost = "evaluations",
+        seed: int = 0,
+    ) -> None:
+        if not isinstance(history, History):
+            raise InputError("a search needs a History: History(scores, direction=...)")
+        if cost not in ("evaluations", "seconds"):
+            raise InputError(f"cost must be 'evaluations' or 'seconds', not {cost!r}")
+        if isinstance(candidates, str):
+            raise InputError(f"candidates must be a list of names, such as [{candidates!r}]")
+        self.history = history
+        self.strategy = resolve(strategy)
+        known = history.scores.columns.tolist()
+        self.candidates = tuple(dict.fromkeys(known if candidates is None else candidates))
+        if not self.candidates:
+            raise InputError("there is no algorithm to choose from; name some in candidates")
+        self._names: list[Any] = list(dict.fromkeys([*known, *self.candidates]))
+        position = {name: column for column, name in enumerate(self._names)}
+        self._columns = {name: position[name] for name in self.candidates}
+        allowed = np.zeros(len(self._names), dtype=bool)
+        allowed[list(self._columns.values())] = True
+        seconds = None if history.seconds is None else self._widen(history.seconds, 1)
+        self._task = Task(self._widen(history.scores, history.sign), seconds, allowed, cost, seed)
+        self._progress = Progress.blank(allowed)
+        self._runs: dict[int, Run] = {}
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        """Every finished run, failed ones too, in the order told."""
+        return tuple(self._runs.values())
+
+    @property
+    def pending(self) -> tuple[Any, ...]:
+        """Algorithms that were asked for and have no result yet."""
+        return tuple(self._names[column] for column in self._progress.pending)
+
+    @property
+    def best(self) -> Run | None:
+        """The best run so far, the earliest of equals; None before the first score."""
+        scored = self._progress.scored
+        if not len(scored):
+            return None
+        return self._runs[scored[self._progress.scores[scored].argmax()]]
+
+    def ask(self, seconds_left: float | None = None) -> Any:
+        """The algorithm to run next, or None when nothing is left.
+
+        It stays pending until `tell`, `fail` or `cancel`. With `seconds_left`, the default
+        strategy prefers runs that should finish in that time.
+        """
+        if not self._progress.open.any():
+            return None
+        column = self._task.top(self._priority(seconds_left), self._progress.open)
+        self._progress.open[column] = False
+        self._progress.pending.append(column)
+        return self._names[column]
+
+    def tell(self, algorithm: Hashable, score: float, seconds: float | None = None) -> None:
+        """Record a score, in the history's units. The algorithm need not have been asked for."""
+        value = _finite(score)
+        if value is None:
+            raise InputError(
+                f"the score of {algorithm!r} must be a finite number, not {score!r}; "
+                "report a run without a score as failed"
+            )
+        self._finish(algorithm, value, seconds, None)
+
+    def fail(
+        self, algorithm: Hashable, seconds: float | None = None, cause: str = "failed"
+    ) -> None:
+        """Record that a run gave no score. The algorithm is not offered again."""
+        self._finish(algorithm, None, seconds, cause)
+
+    def cancel(self, algorithm: Hashable) -> None:
+        """Take back a pending ask, so that the algorithm can be offered again."""
+        column = self._unfinished_column(algorithm)
+        if column in self._progress.pending:
+            self._progress.pending.remove(column)
+            self._progress.open[column] = True
+
+    def ranking(self, coverage: float = 0.8) -> pd.DataFrame:
+        """The algorithms left, the next pick first, with a forecast in the history's units.
+
+        `score` is the predicted score, `low` to `high` holds the true one with probability
+        `coverage`, and `seconds` is the predicted time. What cannot be predicted yet is NaN.
+        """
+        if not 0 < coverage < 1:
+            raise InputError(f"coverage must be between 0 and 1, not {coverage!r}")
+        left = self._task.by_median[self._progress.open[self._task.by_median]]
+        left = left[np.argsort(-self._priority(None)[left], kind="stable")]
+        levels = 0.5 + self.history.sign * np.array([0, -coverage / 2, coverage / 2])
+        score, low, high = self.history.sign * self._forecaster.quantiles(self._progress, levels)
+        seconds = self._forecaster.seconds(self._progress)
+        names = pd.Index(self._names, name="algorithm", tupleize_cols=False)
+        table = pd.DataFrame({"score": score, "low": low, "high": high, "seconds": seconds}, names)
+        return table.iloc[left]
+
+    def chance_of_better(self) -> float:
+        """The probability that an algorithm without a result yet beats the best so far."""
+        return self._forecaster.chance_of_better(self._progress)
+
+    @cached_property
+    def _policy(self) -> Policy:
+        return self.strategy.start(self._task)
+
+    @cached_property
+    def _forecaster(self) -> Forecaster:
+        return Forecaster(self._task)
+
+    def _priority(self, seconds_left: float | None) -> Floats:
+        priority = np.asarray(
+            self._policy(replace(self._progress, seconds_left=seconds_left)), float
+        )
+        if priority.shape != (len(self._names),):
+            raise InputError(
+                f"a policy must return one priority for each of {len(self._names)} columns, "
+                f"but that of {self.strategy!r} returned shape {priority.shape}"
+            )
+        return priority
+
+    def _finish(
+        self, algorithm: Hashable, score: float | None, seconds: float | None, cause: str | None
+    ) -> None:
+        column = self._unfinished_column(algorithm)
+        spent = _finite(seconds)
+        if seconds is not None and (spent is None or spent < 0):
+            raise InputError(f"the seconds of {algorithm!r} must be 0 or more, not {seconds!r}")
+        self._runs[column] = Run(self._names[column], score, spent, cause)
+        progress = self._progress
+        if column in progress.pending:
+            progress.pending.remove(column)
+        progress.open[column] = False
+        progress.finished.append(column)
+        progress.scores[column] = math.nan if score is None else self.history.sign * score
+        progress.seconds[column] = math.nan if spent is None else spent
+
+    def _unfinished_column(self, algorithm: Hashable) -> int:
+        if algorithm not in self._columns:
+            raise InputError(
+                f"unknown algorithm {algorithm!r}; {nearest(algorithm, self._columns)}"
+            )
+        column = self._columns[algorithm]
+        if column in self._runs:
+            raise InputError(f"{algorithm!r} already has a result, which cannot change")
+        return column
+
+    def _widen(self, table: pd.DataFrame, sign: int) -> Floats:
+        """A read-only copy, with empty columns for the candidates that the history lacks."""
+        values = np.full((len(table), len(self._names)), np.nan)
+        np.multiply(table.to_numpy(), sign, out=values[:, : table.shape[1]])
+        values.flags.writeable = False
+        return values
+
+
+def _finite(value: Any) -> float | None:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None

@@ -1,0 +1,13 @@
+"""Algorithm 3 of the paper."""
+
+from dataclasses import dataclass
+
+from activmetal.strategies.base import Policy, Task
+
+
+@dataclass(frozen=True)
+class Median:
+    """Pick by median score over the history."""
+
+    def start(self, task: Task) -> Policy:
+        return lambda progress: task.medians

@@ -1,0 +1,16 @@
+"""Algorithm 2 of the paper."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from activmetal.strategies.base import Policy, Task
+
+
+@dataclass(frozen=True)
+class Random:
+    """Pick uniformly among the algorithms not yet run."""
+
+    def start(self, task: Task) -> Policy:
+        priority = np.random.default_rng(task.seed).random(len(task.candidates))
+        return lambda progress: priority
