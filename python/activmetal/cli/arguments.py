@@ -1,0 +1,103 @@
+"""The arguments that name a history, which every command shares."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from activmetal.errors import InputError
+from activmetal.text import nearest
+
+if TYPE_CHECKING:
+    from activmetal.history import History
+
+# Each is a keyword of `read_history`.
+READING_OPTIONS = (
+    *("seconds", "transpose", "dataset", "algorithm", "score", "where"),
+    *("ignore", "keep", "sheet", "header", "decimal", "encoding"),
+)
+
+
+def add_history_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    parser.add_argument(
+        "history",
+        metavar="HISTORY",
+        nargs=None if required else "?",
+        help="a results file or folder, or one of artificial, statlog, openml, automl, oboe, "
+        "classification and regression" + ("" if required else " (default: a generated matrix)"),
+    )
+    group = parser.add_argument_group("reading the history")
+    directions = group.add_mutually_exclusive_group()
+    for direction, better in (("maximize", "larger"), ("minimize", "smaller")):
+        directions.add_argument(
+            f"--{direction}",
+            dest="direction",
+            action="store_const",
+            const=direction,
+            help=f"{better} scores are better",
+        )
+
+    def add_names(flag: str, metavar: str, about: str) -> None:
+        group.add_argument(flag, metavar=metavar, nargs="+", action="extend", help=about)
+
+    add = group.add_argument
+    add(
+        "--seconds",
+        metavar="SOURCE",
+        help="the run times: a file, a sheet or, with --score, a column",
+    )
+    add("--transpose", action="store_const", const=True, help="the rows are algorithms")
+    add_names("--dataset", "COLUMN", "the columns that name a dataset")
+    add_names("--algorithm", "COLUMN", "the columns that name an algorithm")
+    add("--score", metavar="COLUMN", help="the column of scores, in a table with a row per run")
+    add(
+        "--where",
+        metavar="COLUMN=VALUE",
+        type=_condition,
+        action="append",
+        help="read only the rows that hold this value",
+    )
+    add_names("--ignore", "NAME", "columns or rows that hold no scores")
+    add_names("--keep", "NAME", "columns or rows that hold scores, though they look like summaries")
+    add_names("--without", "DATASET", "leave these datasets out")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row has names")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
+    add("--encoding", metavar="NAME", help="of a text file that is not Unicode, such as cp1252")
+
+
+def history_from(args: argparse.Namespace) -> History:
+    history = _load(args)
+    # Arguments are text, but the rows of a file without names are numbers.
+    labels = {str(label): label for label in history.scores.index}
+    return history.without(labels.get(name, name) for name in args.without or ())
+
+
+def _load(args: argparse.Namespace) -> History:
+    from activmetal.histories import load_history, make_artificial
+    from activmetal.histories.named import LOADERS
+    from activmetal.readers import read_history
+
+    name = args.history
+    options = {key: value for key in READING_OPTIONS if (value := getattr(args, key)) is not None}
+    # A folder may share a built-in's name, as one of results does; ./NAME reads that folder.
+    if name is not None and (name.lower() not in LOADERS or Path(name).is_file()):
+        if name.isalnum() and not Path(name).exists():
+            raise InputError(f"no file or built-in history {name!r}; {nearest(name, LOADERS)}")
+        if "where" in options:
+            options["where"] = dict(options["where"])
+        return read_history(name, args.direction, **options)
+    if options:
+        raise InputError(f"--{next(iter(options))} is for reading a file, not a built-in history")
+    history = make_artificial() if name is None else load_history(name)
+    if args.direction not in (None, history.direction):
+        raise InputError(f"this history is to {history.direction}; leave out --{args.direction}")
+    return history
+
+
+def _condition(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write COLUMN=VALUE, not {text!r}")
+    return column, value
