@@ -77,8 +77,8 @@ class History:
                 "choose another name, or leave the old row out first"
             )
         scores, seconds = dict(scores), {} if seconds is None else dict(seconds)
-        rows = _labels([*self.scores.index, name])
-        columns = _labels(dict.fromkeys([*self.scores.columns, *scores, *seconds]))
+        rows = labels([*self.scores.index, name])
+        columns = labels(dict.fromkeys([*self.scores.columns, *scores, *seconds]))
 
         def extended(old: pd.DataFrame | None, new: Mapping[Any, Any], what: str) -> pd.DataFrame:
             row = pd.DataFrame(
@@ -184,7 +184,7 @@ def _as_frame(table: Any, what: str) -> pd.DataFrame:
     raise InputError(f"the {what}s must be a table: a row per dataset, a column per algorithm")
 
 
-def _labels(names: Iterable[Hashable]) -> pd.Index[Any]:
+def labels(names: Iterable[Hashable]) -> pd.Index[Any]:
     """An index that leaves each name as it is: tuples stay whole, and 1 beside 0.5 stays 1."""
     listed = list(names)
     mixed = len(set(map(type, listed))) > 1
@@ -193,7 +193,7 @@ def _labels(names: Iterable[Hashable]) -> pd.Index[Any]:
 
 def _names(index: pd.Index[Any], kind: str) -> pd.Index[Any]:
     if isinstance(index, pd.MultiIndex | pd.CategoricalIndex):
-        index = _labels(index)
+        index = labels(index)
     if index.hasnans:
         raise InputError(f"{kind} number {index.isna().argmax() + 1} has no name; give it one")
     check_unique(index, kind)

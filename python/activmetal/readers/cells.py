@@ -1,0 +1,136 @@
+"""Numbers as people type them."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from activmetal.errors import InputError
+
+MISSING = frozenset(
+    {"", "-", "--", "---", "–", "—", "?", ".", "<na>", "#n/a", "\\n", "n.a."}
+    | {"n/a", "na", "nan", "-nan", "none", "null"}
+)
+"""The marks for a missing number, in lower case."""
+
+_MEAN = re.compile(
+    r"""
+    [*_$€£¥\s]*+ (?P<sign>[-+−–]?) [$€£¥]?
+    (?P<digits> nan | [.,]?\d (?:[\d.,] | ['’\ \xa0\u202f](?=\d{3}(?!\d)))*+ )
+    (?P<exponent> e[-+]?\d{1,4} )? [*_\s]*+ (?P<percent>%)?
+    (?: \s*+ (?: (?:±|\+/?-|\+|\$?\\pm\$?) \s*+ (?&) | \( ±? \s*+ (?&) \s*+ %? \) ) )?
+    \s*+ (?P<late_percent>%)? [*_†‡$€£¥\s]*+
+    """.replace("(?&)", r"(?: nan | [\d.,]++ (?:e[-+]?\d+)? )"),
+    re.VERBOSE | re.IGNORECASE,
+)
+"""A number, with any emphasis, currency, percent sign and deviation around it."""
+_PLAIN = re.compile(r"\d*[.,]?\d*")
+_GROUPED = re.compile(r"([1-9]\d{0,2}(\D)\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d*))?")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+
+
+class CellError(ValueError):
+    """A cell that holds no number. The message is the way out."""
+
+
+def is_missing(cell: Any) -> bool:
+    return cell.strip().lower() in MISSING if isinstance(cell, str) else pd.isna(cell) is True
+
+
+def is_number(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return _MEAN.fullmatch(cell) is not None and not is_missing(cell)
+    return isinstance(cell, Real) and not is_missing(cell)
+
+
+def is_text(cell: Any) -> bool:
+    return not is_missing(cell) and not is_number(cell)
+
+
+def decimal_mark(cells: Iterable[Any]) -> str | None:
+    """The mark that these cells use, if those that can be read only one way agree on it."""
+    marks = set()
+    for cell in cells:
+        match = _MEAN.fullmatch(cell) if isinstance(cell, str) else None
+        if match and not _AMBIGUOUS.fullmatch(digits := match["digits"]):
+            marks |= {mark for mark in digits.rstrip("0123456789")[-1:] if digits.count(mark) == 1}
+    marks &= {".", ","}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def number(cell: Any, decimal: str | None) -> float:
+    """The value of one cell. `decimal` settles what 1,234 and 1.234 mean."""
+    if is_missing(cell):
+        return math.nan
+    if isinstance(cell, pd.Timedelta):
+        return cell.total_seconds()
+    if isinstance(cell, Real):
+        return float(cell)
+    if match := _MEAN.fullmatch(str(cell)):
+        digits = match["digits"].lower()
+        if digits == "nan":
+            return math.nan
+        if ambiguous := _AMBIGUOUS.fullmatch(digits):
+            if decimal is None and ambiguous[1] == ",":
+                raise CellError(
+                    "say whether decimal=',' or decimal='.' (--decimal) marks fractions"
+                )
+            plain = ambiguous[1] == (decimal or ".")
+        else:
+            plain = _PLAIN.fullmatch(digits) is not None
+        grouped = _GROUPED.fullmatch(digits)
+        if grouped and not plain:
+            digits = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
+        if plain or grouped:
+            # Moving the exponent, unlike dividing, makes 91.2% exactly 0.912.
+            percent = match["percent"] or match["late_percent"]
+            exponent = int((match["exponent"] or "e0")[1:]) - (2 if percent else 0)
+            sign = "" if match["sign"] in "+" else "-"
+            return float(f"{sign}{digits.replace(',', '.')}e{exponent}")
+    raise CellError("give a number, or leave the cell empty")
+
+
+def numbers(
+    cells: pd.DataFrame, decimal: str | None, place: Callable[[int, int], str]
+) -> npt.NDArray[np.float64]:
+    """The values of a block of cells. `place` names a row and a column for a message."""
+    typed = np.array([dtype.kind in "biuf" for dtype in cells.dtypes], dtype=bool)
+    if typed.all():
+        return cells.to_numpy(float, na_value=np.nan)
+    values = np.empty(cells.shape, order="F")
+    values[:, typed] = cells.iloc[:, typed].to_numpy(float, na_value=np.nan)
+    percents = np.zeros(cells.shape, dtype=bool, order="F")
+    for column in np.flatnonzero(~typed).tolist():
+        codes, distinct = distinct_cells(cells.iloc[:, column])
+        found = np.full(len(distinct) + 1, np.nan)  # The last is for code -1, an empty cell.
+        for code, cell in enumerate(distinct):
+            try:
+                found[code] = number(cell, decimal)
+            except CellError as error:
+                row = int(np.argmax(codes == code))
+                raise InputError(f"{place(row, column)} is {cell!r:.60}; {error}") from None
+        values[:, column] = found[codes]
+        percents[:, column] = np.array([*("%" in str(cell) for cell in distinct), False])[codes]
+    if percents.any() and (bare := ~percents & (np.abs(values) > 1)).any():
+        # Beside 91.2%, a bare 88.1 is either 0.881 or 8,810%.
+        if not (np.abs(values[percents]) > 1).any():
+            row, column = divmod(int(bare.argmax()), bare.shape[1])
+            raise InputError(
+                f"{place(row, column)} is {values[row, column]:g}, but other cells are "
+                "percentages; write % in all of them or in none"
+            )
+    return values
+
+
+def distinct_cells(column: "pd.Series[Any]") -> tuple[npt.NDArray[np.intp], list[Any]]:
+    """A code for each cell, -1 for an empty one, and the values in order of appearance."""
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:  # Dictionaries, as in the `params` of `cv_results_`.
+        codes, distinct = pd.factorize(column.map(str, na_action="ignore"))
+    return codes, list(distinct.tolist())

@@ -1,0 +1,183 @@
+"""From a file or a DataFrame to a table: the one path that every reader takes."""
+
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from activmetal.errors import InputError
+from activmetal.history import MAX_CELLS, check_size
+from activmetal.readers.cells import decimal_mark
+from activmetal.readers.header import GLANCE, find_header
+from activmetal.readers.table import KeepsText, Options, Table, matches, tidy
+from activmetal.readers.text import read_text
+from activmetal.text import nearest
+
+Source = str | PathLike[str] | pd.DataFrame
+
+MAX_BYTES = 25 * MAX_CELLS
+COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+WORKBOOKS = (".xlsx", ".xlsm")
+PARQUET = (".parquet", ".pq")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".md", *WORKBOOKS, *PARQUET)
+
+
+def load(source: Source, options: Options, keeps_text: KeepsText) -> Table:
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source, options, native=True)
+    path = Path(source).expanduser()
+    if path.suffix.lower() in WORKBOOKS:
+        return _from_workbook(path, options)
+    if options.sheet is not None:
+        raise InputError("sheet (--sheet) is for .xlsx workbooks; leave it out")
+    if path.suffix.lower() in PARQUET:
+        return _from_parquet(path, options)
+    try:
+        return read_text(utf8(path, options.encoding), options, keeps_text)
+    except csv.Error as error:
+        raise InputError(f"a quote is never closed, or it is not a table ({error})") from None
+
+
+@contextmanager
+def reading(source: object) -> Iterator[None]:
+    """Put the file's name before the message of a mistake in it."""
+    try:
+        yield
+    except InputError as error:
+        if not isinstance(source, str | PathLike):
+            raise
+        raise InputError(f"{source}: {error}") from error.__cause__
+
+
+def utf8(path: Path, encoding: str | None) -> bytes:
+    """A text file's content, unpacked, as UTF-8 without a byte-order mark."""
+    with COMPRESSED.get(path.suffix.lower(), open)(path, "rb") as stream:
+        content = io.BytesIO()
+        try:
+            while block := stream.read(1 << 24):
+                content.write(block)
+                if max(content.tell(), path.stat().st_size) > MAX_BYTES:
+                    raise InputError(
+                        f"it is past the limit of {MAX_BYTES:,} bytes; keep less of it"
+                    )
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise InputError(f"it is damaged or misnamed ({error}); save it again") from None
+    data = content.getvalue()
+    encoding = encoding or json.detect_encoding(data)
+    try:
+        if encoding != "utf-8" or not data.isascii():
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
+    except LookupError:
+        raise InputError(f"there is no encoding {encoding!r}; try 'cp1252' or 'utf-16'") from None
+    except UnicodeError:
+        if b"\0" not in data:
+            raise InputError(
+                f"it is not {encoding} text; save it as UTF-8, or name its encoding, "
+                "such as encoding='cp1252' (--encoding cp1252)"
+            ) from None
+    if b"\0" in data:
+        raise InputError("it is not a text file; save it as .csv, .xlsx or .parquet")
+    return data
+
+
+def sheet_names(source: object) -> list[str]:
+    if not isinstance(source, str | PathLike) or Path(source).suffix.lower() not in WORKBOOKS:
+        return []
+    with _workbook(Path(source).expanduser()) as book:
+        return list(book.sheetnames)
+
+
+def _from_frame(frame: pd.DataFrame, options: Options, native: bool) -> Table:
+    check_size(*frame.shape)
+    headings = [name.strip() if isinstance(name, str) else name for name in frame.columns.tolist()]
+    cells = frame.set_axis(range(frame.shape[1]), axis=1)
+    if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
+        levels = ["" if name is None else name for name in frame.index.names]
+        # As in `set_index(name, drop=False)`, a level may be a column too.
+        cells = cells.rename_axis([f"level {i}" for i in range(len(levels))]).reset_index()
+        fresh = [name == "" or name not in headings for name in levels]
+        cells = cells.iloc[:, fresh + [True] * len(headings)]
+        headings = [name for name, new in zip(levels, fresh, strict=True) if new] + headings
+    cells = cells.set_axis(pd.Index(headings, dtype=object, tupleize_cols=False), axis=1)
+    decimal = options.decimal or decimal_mark(cells.iloc[:300, :GLANCE].to_numpy(object).flat)
+    return Table(cells, decimal, native=native)
+
+
+def _from_parquet(path: Path, options: Options) -> Table:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with path.open("rb") as stream:
+        try:
+            file = pq.ParquetFile(stream)
+            check_size(file.metadata.num_rows, file.metadata.num_columns)
+            frame = file.read().to_pandas()
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"it is not a sound Parquet file ({error}); save it again") from None
+    return _from_frame(frame.rename(columns=str), options, native=False)
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    import openpyxl
+
+    with path.open("rb") as stream:
+        try:
+            yield openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError) as error:
+            raise InputError(f"it is not a sound workbook ({error}); save it again") from None
+
+
+def _from_workbook(path: Path, options: Options) -> Table:
+    with _workbook(path) as book:
+        sheets = book.worksheets
+        if options.sheet is None:
+            visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+            sheets = [sheet for sheet in visible if _holds_table(sheet)] or visible[:1]
+        elif found := matches(options.sheet, [sheet.title for sheet in sheets]):
+            sheets = [sheets[found[0]]]
+        else:
+            hint = nearest(options.sheet, book.sheetnames)
+            raise InputError(f"there is no sheet {options.sheet!r}; {hint}")
+        if len(sheets) != 1:
+            titles = ", ".join(repr(sheet.title) for sheet in sheets)
+            raise InputError(f"the sheets {titles} all hold tables; choose with sheet= (--sheet)")
+        rows, width = [], 0
+        for row in _rows(sheets[0]):
+            rows.append(row)
+            width = max(width, len(row))
+            check_size(len(rows), width)
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    header = find_header(rows[:300], options.header)
+    body = pd.DataFrame(rows[header.body :], columns=range(width), dtype=object)
+    decimal = options.decimal or decimal_mark(body.iloc[:300, :GLANCE].to_numpy().flat)
+    return tidy(body.mask(body == "").infer_objects(), header, decimal)
+
+
+def _rows(sheet: Any) -> Iterator[list[Any]]:
+    """Stripped rows. A run of empty ones, which formatting can make endless, counts as one."""
+    sheet.reset_dimensions()  # Many programs state them wrongly, which would cut the table short.
+    gap = False
+    for values in sheet.iter_rows(values_only=True):
+        row = ["" if v is None else v.strip() if isinstance(v, str) else v for v in values]
+        while row and row[-1] == "":
+            row.pop()
+        if row or not gap:
+            yield row
+        gap = not row
+
+
+def _holds_table(sheet: Any) -> bool:
+    wide = (row for row in _rows(sheet) if len(row) - row.count("") > 1)
+    return bool(next(wide, None) and next(wide, None))

@@ -1,0 +1,153 @@
+"""Tables with a row per run."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from activmetal.errors import InputError
+from activmetal.history import check_size
+from activmetal.readers.cells import distinct_cells, numbers
+from activmetal.readers.impostors import refuse_summaries
+from activmetal.readers.table import Options, Table, folded, matches
+from activmetal.readers.words import (
+    ALGORITHM,
+    BOOKKEEPING,
+    DATASET,
+    METRIC,
+    REPEAT,
+    SUMMARY,
+    Vocabulary,
+)
+from activmetal.text import nearest
+
+Codes = npt.NDArray[np.intp]
+
+
+def read_long(
+    table: Table, options: Options, seconds: Hashable | None
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """The scores and the seconds, each averaged over repeated runs."""
+    table = table.where(options.where)
+    if table.cells.empty:
+        raise InputError("it has no runs; give a row for each")
+    measured = {"score": table.find(options.score)}
+    if seconds is not None:
+        measured["time"] = table.find(seconds)
+    naming = {
+        "dataset": _naming_columns(table, options.dataset, DATASET, "dataset"),
+        "algorithm": _naming_columns(table, options.algorithm, ALGORITHM, "algorithm"),
+    }
+    keys = [*naming["dataset"], *naming["algorithm"]]
+    if len({*keys, measured["score"]}) <= len(keys):
+        raise InputError("dataset, algorithm and score must be different columns")
+    coded = [table.names(columns, kind) for kind, columns in naming.items()]
+    if (wanted := _not_ignored(table, coded, options.ignore)) is not None:
+        table = replace(table, cells=table.cells[wanted])
+        coded = [table.names(columns, kind) for kind, columns in naming.items()]
+    (rows, datasets), (columns, algorithms) = coded
+    check_size(len(datasets), len(algorithms))
+    refuse_summaries((name for name in datasets + algorithms if name in SUMMARY), options.keep)
+    _refuse_respelled(datasets, rows, columns, options.keep)
+    _refuse_respelled(algorithms, columns, rows, options.keep)
+    pairs = rows * len(algorithms) + columns
+    used = {*keys, *measured.values()}
+    _refuse_unlike_repeats(table, pairs, used, options.ignore)
+
+    def averaged(what: str) -> pd.DataFrame:
+        def place(row: int, _: int = 0) -> str:
+            return f"the {what} of {algorithms[columns[row]]!r} on {datasets[rows[row]]!r}"
+
+        values = numbers(table.cells.iloc[:, [measured[what]]], table.decimal, place)[:, 0]
+        # An average would hide these from History's checks.
+        wrong = np.isinf(values) | ((values < 0) & (what == "time"))
+        if wrong.any():
+            row = int(wrong.argmax())
+            need = "a finite number" if np.isinf(values[row]) else "a time that is not negative"
+            raise InputError(f"{place(row)} is {values[row]}; give {need}, or leave the cell empty")
+        means = pd.Series(values).groupby(pairs, sort=False).mean()
+        grid = np.full((len(datasets), len(algorithms)), np.nan)
+        grid.flat[means.index.to_numpy()] = means.to_numpy()
+        labels = (pd.Index(names, tupleize_cols=False) for names in (datasets, algorithms))
+        return pd.DataFrame(grid, next(labels), next(labels), copy=False)
+
+    return averaged("score"), None if seconds is None else averaged("time")
+
+
+def _naming_columns(
+    table: Table, given: Sequence[Hashable], usual: Vocabulary, kind: str
+) -> list[int]:
+    if given:
+        return [table.find(name) for name in given]
+    found = [column for column, heading in enumerate(table.headings) if heading in usual]
+    if len(found) != 1:
+        hint = nearest(kind, table.headings)
+        raise InputError(f"say which columns name the {kind}, with {kind}= (--{kind}); {hint}")
+    return found
+
+
+def _not_ignored(
+    table: Table, coded: list[tuple[Codes, list[Any]]], ignore: Sequence[Hashable]
+) -> npt.NDArray[np.bool_] | None:
+    wanted = np.ones(len(table.cells), dtype=bool)
+    for name in ignore:
+        hits = [np.isin(codes, matches(name, names)) for codes, names in coded]
+        if not np.any(hits) and not matches(name, table.headings):
+            hint = nearest(name, [*table.headings, *coded[0][1][:5000], *coded[1][1][:5000]])
+            raise InputError(f"there is no column, dataset or algorithm {name!r} to ignore; {hint}")
+        wanted &= ~np.any(hits, axis=0)
+    return None if wanted.all() else wanted
+
+
+def _refuse_respelled(
+    names: list[Any], codes: Codes, others: Codes, keep: Sequence[Hashable]
+) -> None:
+    """SVM on some datasets and svm on the rest is one algorithm, split in two."""
+    counts = Counter(map(folded, names))
+    for spelling in counts.keys() - map(folded, keep):
+        if counts[spelling] > 1:
+            one, two, *_ = (code for code, name in enumerate(names) if folded(name) == spelling)
+            if not np.isin(others[codes == one], others[codes == two]).any():
+                raise InputError(
+                    f"{names[one]!r} and {names[two]!r} differ only in letter case; spell them "
+                    f"alike, or say keep=[{names[one]!r}] (--keep) if they are two"
+                )
+
+
+def _refuse_unlike_repeats(
+    table: Table, pairs: Codes, used: set[int], ignore: Sequence[Hashable]
+) -> None:
+    """Folds and seeds may be averaged; other settings, other metrics or train with test may not."""
+    runs, count = _refined(pairs)
+    if count == len(pairs):
+        return
+    suspects = {}
+    for column, heading in enumerate(table.headings):
+        if column in used or folded(heading) in map(folded, ignore) or heading in BOOKKEEPING:
+            continue
+        codes, values = distinct_cells(table.cells.iloc[:, column])
+        if heading in REPEAT and "train" not in map(folded, values[:10]):
+            # A run's own id tells every row apart, and so explains nothing.
+            if len(values) < len(pairs):
+                runs, count = _refined(runs * (len(values) + 1) + codes + 1)
+        # A setting recurs from one dataset to the next; a measurement or an id seldom does.
+        elif 2 * len(values) <= len(pairs) and not (
+            heading in METRIC and table.cells.dtypes.iloc[column].kind in "iuf"
+        ):
+            suspects[heading] = codes, values
+    for heading, (codes, values) in suspects.items():
+        if count < len(pairs) and _refined(runs * (len(values) + 1) + codes + 1)[1] > count:
+            raise InputError(
+                f"runs of one algorithm on one dataset differ in {heading!r}; add that column to "
+                f"algorithm= (--algorithm), choose rows with where={{{heading!r}: {values[0]!r:.40}}} "
+                f"(--where), or average over it with ignore=[{heading!r}] (--ignore)"
+            )
+
+
+def _refined(keys: Codes) -> tuple[Codes, int]:
+    codes, distinct = pd.factorize(keys)
+    return codes, len(distinct)
