@@ -4,29 +4,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from activmetal.errors import InputError
 from activmetal.history import History
+from activmetal.journal import Journal
+from activmetal.running.run import Objective, Run, finite
 from activmetal.strategies import Policy, Progress, Strategy, Task, resolve
 from activmetal.strategies.base import Cost, Floats
 from activmetal.strategies.forecast import Forecaster
 from activmetal.text import nearest
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+    from os import PathLike
 
-@dataclass(frozen=True)
-class Run:
-    """One finished evaluation. A failed one has a cause instead of a score."""
-
-    algorithm: Any
-    score: float | None
-    seconds: float | None = None
-    cause: str | None = None
+__all__ = ["Run", "Search"]
 
 
 class Search:
@@ -39,6 +38,7 @@ class Search:
             algorithms that the history lacks.
         cost: What to spend little of: "evaluations" or "seconds".
         seed: Fixes the picks of a strategy that draws random numbers.
+        journal: A file that gets every result at once. If it exists, the search resumes from it.
     """
 
     def __init__(
@@ -48,6 +48,7 @@ class Search:
         candidates: Iterable[Hashable] | None = None,
         cost: Cost = "evaluations",
         seed: int = 0,
+        journal: str | PathLike[str] | Journal | None = None,
     ) -> None:
         if not isinstance(history, History):
             raise InputError("a search needs a History: History(scores, direction=...)")
@@ -70,6 +71,13 @@ class Search:
         self._task = Task(self._widen(history.scores, history.sign), seconds, allowed, cost, seed)
         self._progress = Progress.blank(allowed)
         self._runs: dict[int, Run] = {}
+        self.elapsed = 0.0
+        """The seconds that `run` has spent, also before a resume."""
+        self._journal = journal if isinstance(journal, Journal | None) else Journal(journal)
+        if self._journal is not None:
+            runs, self.elapsed = self._journal.open(history.direction, self.candidates)
+            for run in runs:
+                self._remember(run)
 
     @property
     def runs(self) -> tuple[Run, ...]:
@@ -104,7 +112,7 @@ class Search:
 
     def tell(self, algorithm: Hashable, score: float, seconds: float | None = None) -> None:
         """Record a score, in the history's units. The algorithm need not have been asked for."""
-        value = _finite(score)
+        value = finite(score)
         if value is None:
             raise InputError(
                 f"the score of {algorithm!r} must be a finite number, not {score!r}; "
@@ -116,7 +124,7 @@ class Search:
         self, algorithm: Hashable, seconds: float | None = None, cause: str = "failed"
     ) -> None:
         """Record that a run gave no score. The algorithm is not offered again."""
-        self._finish(algorithm, None, seconds, cause)
+        self._finish(algorithm, None, seconds, str(cause))
 
     def cancel(self, algorithm: Hashable) -> None:
         """Take back a pending ask, so that the algorithm can be offered again."""
@@ -124,6 +132,56 @@ class Search:
         if column in self._progress.pending:
             self._progress.pending.remove(column)
             self._progress.open[column] = True
+
+    def run(
+        self,
+        objective: Objective,
+        max_evals: int | None = None,
+        max_seconds: float | None = None,
+        timeout: float | None = None,
+        n_jobs: int | None = None,
+        executor: Executor | None = None,
+        stop_below: float | None = None,
+        progress: bool = True,
+    ) -> Run:
+        """Evaluate pick after pick until a limit is met or nothing is left, and return the best.
+
+        The limits are totals for the search, so the same call after a resume finishes the same
+        job. A run that fails is recorded with its cause; if none succeeds, that is an InputError.
+
+        Args:
+            objective: From an algorithm to its score, or to `(score, details)` with a dict that
+                becomes `Run.details`. With `timeout` or `n_jobs`, a copy runs in each worker.
+            max_evals: How many runs to finish, failed ones included.
+            max_seconds: When to end. Runs still going are dropped, not failed. Workers are
+                killed; without them the objective is interrupted as by Ctrl-C, which compiled
+                code may be slow to notice.
+            timeout: The seconds after which a run is killed, with its children, and has failed.
+                `math.inf` asks for a worker and sets no limit.
+            n_jobs: Runs at once; -1 for every core. By default one, or what the executor holds.
+            executor: Where to run instead of in local workers, such as on a cluster.
+            stop_below: End once `chance_of_better()` is below this.
+            progress: Whether to report each run and the best so far, on standard error.
+        """
+        from activmetal.running.loop import Plan, drive
+
+        plan = Plan(objective, max_evals, max_seconds, timeout, n_jobs, executor, stop_below)
+        with nullcontext() if self._journal is None else self._journal.locked():
+            return drive(self, plan, self._record, progress)
+
+    def extended_history(self, dataset: Hashable, history: History | None = None) -> History:
+        """The search's history, or another, with these results as a new row named `dataset`.
+
+        A failed run gives neither a score nor a time, as it may have ended early.
+        """
+        scored = [run for run in self.runs if run.score is not None]
+        if not scored:
+            raise InputError("the search has no score yet, so there is no row to add")
+        return (self.history if history is None else history).with_row(
+            dataset,
+            {run.algorithm: run.score for run in scored},
+            {run.algorithm: run.seconds for run in scored},
+        )
 
     def ranking(self, coverage: float = 0.8) -> pd.DataFrame:
         """The algorithms left, the next pick first, with a forecast in the history's units.
@@ -169,17 +227,29 @@ class Search:
         self, algorithm: Hashable, score: float | None, seconds: float | None, cause: str | None
     ) -> None:
         column = self._unfinished_column(algorithm)
-        spent = _finite(seconds)
+        spent = finite(seconds)
         if seconds is not None and (spent is None or spent < 0):
             raise InputError(f"the seconds of {algorithm!r} must be 0 or more, not {seconds!r}")
-        self._runs[column] = Run(self._names[column], score, spent, cause)
+        self._record(Run(self._names[column], score, spent, cause), self.elapsed)
+
+    def _record(self, run: Run | None, elapsed: float) -> None:
+        """The disk comes first, so that a failed write changes nothing."""
+        if self._journal is not None:
+            self._journal.append(run, elapsed)
+        self.elapsed = elapsed
+        if run is not None:
+            self._remember(run)
+
+    def _remember(self, run: Run) -> None:
+        column = self._columns[run.algorithm]
+        self._runs[column] = run
         progress = self._progress
         if column in progress.pending:
             progress.pending.remove(column)
         progress.open[column] = False
         progress.finished.append(column)
-        progress.scores[column] = math.nan if score is None else self.history.sign * score
-        progress.seconds[column] = math.nan if spent is None else spent
+        progress.scores[column] = math.nan if run.score is None else self.history.sign * run.score
+        progress.seconds[column] = math.nan if run.seconds is None else run.seconds
 
     def _unfinished_column(self, algorithm: Hashable) -> int:
         if algorithm not in self._columns:
@@ -197,11 +267,3 @@ class Search:
         np.multiply(table.to_numpy(), sign, out=values[:, : table.shape[1]])
         values.flags.writeable = False
         return values
-
-
-def _finite(value: Any) -> float | None:
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) else None

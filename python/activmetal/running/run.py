@@ -1,0 +1,85 @@
+"""One evaluation, and what came of it."""
+
+import math
+import signal
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+Objective = Callable[[Any], Any]
+"""From an algorithm's name to its score, or to a pair of the score and a dict of details."""
+
+MAX_CAUSE = 500
+
+
+@dataclass(frozen=True)
+class Run:
+    """One finished evaluation. A failed one has a cause instead of a score.
+
+    `details` is what the objective returned beside its score, or the "traceback" of its error.
+    """
+
+    algorithm: Any
+    score: float | None
+    seconds: float | None = None
+    cause: str | None = None
+    details: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+
+
+class Runner(Protocol):
+    """Somewhere to run up to `slots` evaluations at once."""
+
+    slots: int
+
+    def start(self, algorithm: Any) -> None: ...
+
+    def wait(self, seconds: float) -> Run | None:
+        """The next run to finish, or None if none does in that time."""
+
+    def close(self) -> None:
+        """Abandon the runs still going."""
+
+
+class RunFailed(Exception):
+    """A failure whose message is the whole cause."""
+
+
+def evaluate(objective: Objective, algorithm: Any) -> Run:
+    """Call the objective. Whatever goes wrong in it, short of an interrupt, is a failed run."""
+    start = time.perf_counter()
+    try:
+        value, details = objective(algorithm), None
+    except RunFailed as error:
+        return Run(algorithm, None, time.perf_counter() - start, str(error))
+    except (Exception, SystemExit) as error:
+        details = {"traceback": traceback.format_exc()}
+        return Run(algorithm, None, time.perf_counter() - start, describe(error), details)
+    seconds = time.perf_counter() - start
+    if isinstance(value, tuple) and len(value) == 2 and isinstance(value[1], dict):
+        value, details = value
+    score = finite(value)
+    cause = f"returned {value!r:.80}, not a finite number" if score is None else None
+    return Run(algorithm, score, seconds, cause, details)
+
+
+def finite(value: Any) -> float | None:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def describe(error: BaseException) -> str:
+    message = " ".join(str(error).split())
+    return f"{type(error).__name__}: {message}".removesuffix(": ")[:MAX_CAUSE]
+
+
+def describe_exit(status: int) -> str:
+    """How a process ended, from a status that is negative for a signal."""
+    if status >= 0:
+        return f"exited with status {status}"
+    hint = ", perhaps for want of memory" if status == -signal.SIGKILL else ""
+    return f"was ended by signal {-status} ({signal.strsignal(-status)}){hint}"
