@@ -1,0 +1,82 @@
+"""Meta-learning curves: how fast each strategy nears the best."""
+
+from collections.abc import Mapping
+from itertools import cycle
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from activmetal.errors import InputError
+from activmetal.evaluation.result import Evaluation, PlotKind
+from activmetal.plots import label, new_figure
+
+# The Okabe-Ito palette, which colour-blind readers can tell apart.
+COLOURS = {
+    "random": "#777777",
+    "median": "#009e73",
+    "cofirank": "#0072b2",
+    "landmarks": "#cc79a7",
+    "portfolio": "#e69f00",
+    "auto": "#d55e00",
+}
+OTHER_COLOURS = ("#56b4e9", "#000000", "#8c564b", "#9467bd", "#bcbd22", "#17becf")
+
+
+def plot_evaluation(result: Evaluation, kind: PlotKind, axes: Axes | None = None) -> Figure:
+    axes = axes or new_figure(6.4, 4.2).add_subplot()
+    if kind == "best":
+        bands = result.random_bands
+        for low, high in ((0.05, 0.95), (0.25, 0.75)):
+            axes.fill_between(
+                bands.index, bands[low], bands[high], color=COLOURS["random"], alpha=0.15, lw=0
+            )
+        draw_lines(axes, _mean(result.curves, "evaluations", "best"))
+        better = "higher" if result.history.sign > 0 else "lower"
+        axes.set_ylabel(f"mean best score so far ({better} is better)")
+        axes.set_xlabel("evaluations (bands: 5–95 % and 25–75 % of random searches)")
+    elif kind == "regret":
+        draw_lines(axes, _mean(result.curves, "evaluations", "regret"))
+        axes.set(xlabel="evaluations", ylabel="mean regret", ylim=(0, None))
+    elif kind == "seconds":
+        means = _mean(result.timed_curves, "budget", "regret")
+        draw_lines(axes, means.set_axis(100 * means.index))
+        axes.set(xlabel="% of the seconds that all runs take", ylabel="mean regret", ylim=(0, None))
+    else:
+        raise InputError(f"kind must be 'best', 'regret' or 'seconds', not {kind!r}")
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    return figure
+
+
+def plot_panels(results: Mapping[str, Evaluation], kind: PlotKind = "best") -> Figure:
+    """A panel per history, two to a row."""
+    columns, rows = min(2, len(results)), (len(results) + 1) // 2
+    figure = new_figure(5.6 * columns, 3.9 * rows)
+    for index, (name, result) in enumerate(results.items(), start=1):
+        axes = figure.add_subplot(rows, columns, index, title=label(name))
+        plot_evaluation(result, kind, axes)
+    return figure
+
+
+def draw_lines(axes: Axes, lines: pd.DataFrame) -> None:
+    """A line per column, on a logarithmic axis: the first few steps matter most."""
+    spare = cycle(OTHER_COLOURS)
+    drawn: list[Line2D] = []
+    for name, line in lines.items():
+        colour = COLOURS.get(str(name)) or next(spare)
+        drawn += axes.plot(line.index, line, color=colour, lw=2.4 if name == "auto" else 1.5)
+    axes.set_xscale("log")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.margins(x=0)
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(drawn, [label(name) for name in lines], frameon=False)
+
+
+def _mean(curves: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
+    return curves.pivot_table(y, x, "strategy", sort=False, dropna=False)
