@@ -1,14 +1,36 @@
 """Strategies: arrays in, a priority per column out."""
 
 from activmetal.errors import InputError
+from activmetal.strategies.auto import Auto
 from activmetal.strategies.base import Policy, Progress, Strategy, Task
+from activmetal.strategies.cofirank import ActiveCofiRank
+from activmetal.strategies.landmarks import Landmarks
 from activmetal.strategies.median import Median
+from activmetal.strategies.portfolio import Portfolio
 from activmetal.strategies.random import Random
 from activmetal.text import nearest
 
-__all__ = ["Median", "Policy", "Progress", "Random", "Strategy", "Task"]
+__all__ = [
+    "ActiveCofiRank",
+    "Auto",
+    "Landmarks",
+    "Median",
+    "Policy",
+    "Portfolio",
+    "Progress",
+    "Random",
+    "Strategy",
+    "Task",
+]
 
-BY_NAME: dict[str, Strategy] = {"auto": Median(), "random": Random(), "median": Median()}
+BY_NAME: dict[str, Strategy] = {
+    "random": Random(),
+    "median": Median(),
+    "cofirank": ActiveCofiRank(),
+    "landmarks": Landmarks(),
+    "portfolio": Portfolio(),
+    "auto": Auto(),
+}
 
 
 def resolve(strategy: str | Strategy) -> Strategy:

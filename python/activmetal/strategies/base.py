@@ -14,7 +14,7 @@ Indices = npt.NDArray[np.intp]
 Cost = Literal["evaluations", "seconds"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     """What is known before a search starts. Larger scores are better; NaN is unknown."""
 

@@ -1,0 +1,40 @@
+"""How much each past row resembles the new one."""
+
+import numpy as np
+
+from activmetal.strategies.auto.constants import Constants
+from activmetal.strategies.auto.past import Past
+from activmetal.strategies.base import Floats, Indices, Progress
+
+
+class SimilarRows:
+    """Weighs past rows by how they order the algorithms seen, and by the level of their scores."""
+
+    def __init__(self, past: Past, constants: Constants) -> None:
+        self.past = past
+        self.constants = constants
+        self.seen: Indices = np.empty(0, dtype=np.intp)
+        """Positions among the candidates, in the order told."""
+        self.scores: Floats = np.empty(0)
+        self._discordant = np.zeros(len(past))
+        self._level_gaps = np.zeros(len(past))
+
+    def update(self, progress: Progress) -> Indices:
+        """Take in the scores told since the last call, and return their positions."""
+        scored, before = progress.scored, len(self.seen)
+        self.seen, self.scores = self.past.position[scored], progress.scores[scored]
+        table = self.past.scores.T
+        for index in range(before, len(scored)):
+            column, score = self.seen[index], self.scores[index]
+            then = np.sign(table[column] - table[self.seen[:index]])
+            then -= np.sign(score - self.scores[:index, None])
+            self._discordant += np.abs(then, out=then).sum(axis=0) / 2
+            self._level_gaps += np.abs(self.past.levels[:, column] - self.past.level(score))
+        return self.seen[before:]
+
+    def weights(self) -> Floats:
+        count, constants = max(len(self.seen), 1), self.constants
+        log = -constants.order * self._discordant / count**constants.dp * 5 ** (constants.dp - 1)
+        log -= constants.level * np.log(self._level_gaps / count + constants.level_floor)
+        weights: Floats = np.exp(log - log.max())
+        return weights / weights.sum()

@@ -1,0 +1,38 @@
+"""Algorithm 5 of the paper."""
+
+from dataclasses import dataclass
+
+from activmetal.errors import InputError
+from activmetal.strategies.base import Floats, Policy, Progress, Strategy, Task
+from activmetal.strategies.cofirank import StackedFit, UsesCofiRank
+
+
+@dataclass(frozen=True)
+class Landmarks(UsesCofiRank):
+    """Score `count` landmarks, fit CofiRank once, and follow its ranking.
+
+    The landmarks are the first picks of `chosen_by`, such as "median" or "portfolio".
+    """
+
+    count: int = 3
+    chosen_by: str | Strategy = "median"
+
+    def start(self, task: Task) -> Policy:
+        from activmetal.strategies import resolve  # The registry lists this class.
+
+        if self.count < 1:
+            raise InputError(f"the count of landmarks must be at least 1, not {self.count!r}")
+        choose = resolve(self.chosen_by).start(task)
+        fit = StackedFit(task, self)
+        ranking: Floats | None = None
+
+        def policy(progress: Progress) -> Floats:
+            nonlocal ranking
+            if ranking is None:
+                landmarks = progress.scored[: self.count]
+                if len(landmarks) < self.count:
+                    return choose(progress)
+                ranking = fit.add(landmarks, progress.scores[landmarks])
+            return ranking
+
+        return policy
