@@ -21,7 +21,7 @@ MISSING = frozenset(
 _MEAN = re.compile(
     r"""
     [*_$€£¥\s]*+ (?P<sign>[-+−–]?) [$€£¥]?
-    (?P<digits> nan | [.,]?\d (?:[\d.,] | ['’\ \xa0\u202f](?=\d{3}(?!\d)))*+ )
+    (?P<digits> nan | [.,]?\d (?:[\d.,] | ['\u2019\ \xa0\u202f](?=\d{3}(?!\d)))*+ )
     (?P<exponent> e[-+]?\d{1,4} )? [*_\s]*+ (?P<percent>%)?
     (?: \s*+ (?: (?:±|\+/?-|\+|\$?\\pm\$?) \s*+ (?&) | \( ±? \s*+ (?&) \s*+ %? \) ) )?
     \s*+ (?P<late_percent>%)? [*_†‡$€£¥\s]*+
@@ -116,14 +116,14 @@ def numbers(
                 raise InputError(f"{place(row, column)} is {cell!r:.60}; {error}") from None
         values[:, column] = found[codes]
         percents[:, column] = np.array([*("%" in str(cell) for cell in distinct), False])[codes]
-    if percents.any() and (bare := ~percents & (np.abs(values) > 1)).any():
-        # Beside 91.2%, a bare 88.1 is either 0.881 or 8,810%.
-        if not (np.abs(values[percents]) > 1).any():
-            row, column = divmod(int(bare.argmax()), bare.shape[1])
-            raise InputError(
-                f"{place(row, column)} is {values[row, column]:g}, but other cells are "
-                "percentages; write % in all of them or in none"
-            )
+    # Beside 91.2%, a bare 88.1 is either 0.881 or 8,810%.
+    bare = ~percents & (np.abs(values) > 1)
+    if percents.any() and bare.any() and not (np.abs(values[percents]) > 1).any():
+        row, column = divmod(int(bare.argmax()), bare.shape[1])
+        raise InputError(
+            f"{place(row, column)} is {values[row, column]:g}, but other cells are percentages; "
+            "write % in all of them or in none"
+        )
     return values
 
 

@@ -28,7 +28,7 @@ def read_table(
 ) -> pd.DataFrame:
     """Read any file that `read_history` can into columns of numbers, truth values or text.
 
-    Missing cells are NaN. A first column without a heading holds row names, and becomes the index.
+    Missing cells are NaN. A first column without a heading holds row names, and is left out.
     """
     options = Options(sheet=sheet, header=header, decimal=decimal, encoding=encoding)
     with reading(path):
@@ -37,7 +37,7 @@ def read_table(
         if cells.empty:
             raise InputError("it has no rows; give a header and a row per example")
         if cells.columns[0] in ("", "Unnamed: 0"):
-            cells = cells.iloc[:, 1:].set_axis(pd.Index(cells.iloc[:, 0]).rename(None))
+            cells = cells.iloc[:, 1:]
         if "" in cells.columns:
             raise InputError(
                 f"column {table.headings.index('', 1) + 1} has values but no heading; name it, "

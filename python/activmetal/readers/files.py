@@ -103,7 +103,7 @@ def _from_frame(frame: pd.DataFrame, options: Options, native: bool) -> Table:
     headings = [name.strip() if isinstance(name, str) else name for name in frame.columns.tolist()]
     cells = frame.set_axis(range(frame.shape[1]), axis=1)
     if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
-        levels = ["" if name is None else name for name in frame.index.names]
+        levels: list[Any] = ["" if name is None else name for name in frame.index.names]
         # As in `set_index(name, drop=False)`, a level may be a column too.
         cells = cells.rename_axis([f"level {i}" for i in range(len(levels))]).reset_index()
         fresh = [name == "" or name not in headings for name in levels]

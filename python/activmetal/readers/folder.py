@@ -1,6 +1,5 @@
 """Results spread over several files: a file per algorithm, or parts of one table."""
 
-import os
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -37,6 +36,8 @@ def result_files(folder: Path) -> list[Path]:
 def read_files(
     files: Sequence[Path], options: Options, seconds: Hashable | None, keeps_text: KeepsText
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    if not files:
+        raise InputError("the list of files is empty; name at least one")
     tables, cells = {}, 0
     names = _names(files)
     for path, name in zip(files, names, strict=True):
@@ -46,7 +47,7 @@ def read_files(
             cells += tables[path][1].cells.size
             check_size(cells, 1)
     if not tables:
-        raise InputError("there is no file left to read; name at least one")
+        raise InputError("every file is ignored; leave at least one")
     options = replace(options, ignore=[n for n in options.ignore if not matches(n, names)])
     if options.score is not None:
         return _joined_runs(list(tables.values()), options, seconds)
@@ -119,9 +120,8 @@ def _is_one_algorithm(block: pd.DataFrame) -> bool:
 def _names(files: Sequence[Path]) -> list[str]:
     """The files' names, without a metric that ends them all, as in svm_rmse.csv."""
     stems = [_unpacked(path).stem for path in files]
-    ending = os.path.commonprefix([stem[::-1] for stem in stems])[::-1]
-    _, bar, word = ending.rpartition("_")
-    return [stem.removesuffix(bar + word) for stem in stems] if bar and word in METRIC else stems
+    names, _, endings = zip(*(stem.rpartition("_") for stem in stems), strict=True)
+    return list(names) if all(names) and len(set(endings)) == 1 and endings[0] in METRIC else stems
 
 
 def _unpacked(path: Path) -> Path:

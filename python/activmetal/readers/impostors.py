@@ -88,7 +88,7 @@ def _is_keyed(whole: Floats) -> bool:
     """Whether two neighbouring columns span a grid, as numbered datasets and algorithms do."""
     for column in range(whole.shape[1] - 1):
         pairs = pd.DataFrame(whole[:, column : column + 2])
-        sizes = pairs.nunique()
+        sizes = pairs.nunique().to_numpy(int)
         cells = len(pairs.drop_duplicates())
         if cells >= 4 and sizes.max() < cells == len(pairs) >= 0.7 * sizes.prod():
             return True

@@ -143,8 +143,8 @@ def _refuse_unlike_repeats(
         if count < len(pairs) and _refined(runs * (len(values) + 1) + codes + 1)[1] > count:
             raise InputError(
                 f"runs of one algorithm on one dataset differ in {heading!r}; add that column to "
-                f"algorithm= (--algorithm), choose rows with where={{{heading!r}: {values[0]!r:.40}}} "
-                f"(--where), or average over it with ignore=[{heading!r}] (--ignore)"
+                "algorithm= (--algorithm), choose rows with where= (--where), or average over it "
+                f"with ignore=[{heading!r}] (--ignore)"
             )
 
 

@@ -88,16 +88,17 @@ def _parse(
     row = next((row for row in sample if len(row) > 1), [])
     wordy = {i for i, cell in enumerate(row[:1000]) if is_text(cell) or cell in ("NA", "-")}
     wordy = {i for i in wordy if any(is_text(row[i]) for row in sample[:GLANCE] if len(row) > i)}
-    wordy |= texts
+    marks: dict[Any, Any] = dict.fromkeys(range(width), _COMMON_MARKS)
+    marks |= {column: [""] for column in wordy | texts}
     stream = io.BytesIO(data)
     stream.seek(start)
     try:
-        return pd.read_csv(
+        body: pd.DataFrame = pd.read_csv(
             stream,
             sep=r"\s+" if separator == SPACES else separator,
             names=range(width),
             dtype=dict.fromkeys(texts, object),
-            na_values={i: [""] if i in wordy else _COMMON_MARKS for i in range(width)},
+            na_values=marks,
             keep_default_na=False,
             decimal="," if decimal == "," else ".",
             skipinitialspace=True,
@@ -113,6 +114,7 @@ def _parse(
                 "put quotes around a cell that holds the separator"
             ) from None
         raise InputError(f"a quote is never closed, or it is not a table ({error})") from None
+    return body
 
 
 def _without_short_rows(data: bytes, separator: str, skip: int, width: int, table: Table) -> Table:
