@@ -91,12 +91,14 @@ def _describe(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "scores", f"{scores:,}, from {report['lowest']:.6g} to {report['highest']:.6g}"
     yield "holes", f"{holes:,} ({100 * holes / (scores + holes):.3g} %)" if holes else "none"
     yield "seconds", "none" if timed is None else f"for {timed:,} of the scores"
-    yield "best medians", _listed(report["best_medians"])
+    yield "best medians", ", ".join(map(str, report["best_medians"]))
     for key in ("empty_datasets", "empty_algorithms", "constant_datasets"):
         if len(report[key]):
             yield key.replace("_", " "), _counted(report[key])
     for key in ("duplicate_datasets", "duplicate_algorithms"):
-        yield key.replace("_", " "), _counted([_listed(g, " = ") for g in report[key]], "; ")
+        lines = [_listed(group, " = ") for group in report[key][:3]] or ["none"]
+        lines += [f"and {len(report[key]) - 3} more groups"] if len(report[key]) > 3 else []
+        yield from zip([key.replace("_", " "), "", "", ""], lines, strict=False)
 
     rows, columns = report["judged_on"].values()
     if (rows, columns) != (len(report["datasets"]), len(report["algorithms"])):
@@ -113,8 +115,8 @@ def _describe(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     )
 
 
-def _counted(names: Sequence[Any], separator: str = ", ") -> str:
-    return f"{len(names):,}: {_listed(names, separator)}" if len(names) else "none"
+def _counted(names: Sequence[Any]) -> str:
+    return f"{len(names):,}: {_listed(names)}" if len(names) else "none"
 
 
 def _listed(names: Sequence[Any], separator: str = ", ", most: int = 6) -> str:

@@ -42,7 +42,7 @@ def plot_structure(history: History) -> Figure:
     heat = axes["heat"]
     colours = colormaps["viridis"].with_extremes(bad="white")
     image = heat.imshow(standing, colours, aspect="auto", interpolation="none", vmin=0, vmax=100)
-    figure.colorbar(image, axes["bar"], label="percentile in its dataset (white: no score)")
+    figure.colorbar(image, axes["bar"], label="percentile in its dataset (100: best; white: no score)")
     heat.yaxis.tick_right()
     heat.yaxis.set_label_position("right")
     _name(heat.yaxis, standing.index, "datasets", rotation=0)
@@ -81,6 +81,7 @@ def _draw_spectrum(axes: Axes, values: Floats) -> None:
     shown = values[:MAX_SINGULAR_VALUES]
     axes.bar(range(1, len(shown) + 1), shown, color="#0072b2")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    axes.set(xlabel="component", ylabel="singular value of the standardised scores")
+    axes.set_xlabel("component")
+    axes.set_title("singular values of the\nstandardised scores", fontsize="medium")
     axes.set_xlim(0.3, len(shown) + 0.7)
     axes.spines[["top", "right"]].set_visible(False)

@@ -87,8 +87,11 @@ def _read_arff(path: Path, encoding: str | None) -> Table:
             escapechar="\\",
             skipinitialspace=True,
         )
-        return Table(runs.set_axis(names, axis=1))
+        whole = runs.shape[1] == len(names) and runs.iloc[:, -1].fillna("").ne("").all()
     except (IndexError, ValueError):
+        whole = False
+    if not whole:
         raise InputError(
             f"{path.name} must be ARFF, with a value for each @ATTRIBUTE in every line after @DATA"
-        ) from None
+        )
+    return Table(runs.set_axis(names, axis=1))

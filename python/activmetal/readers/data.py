@@ -40,8 +40,7 @@ def read_table(
             cells = cells.iloc[:, 1:]
         if "" in cells.columns:
             raise InputError(
-                f"column {table.headings.index('', 1) + 1} has values but no heading; name it, "
-                "or put quotes around a cell that holds the separator"
+                f"column {table.headings.index('', 1) + 1} has values but no heading; name it"
             )
         check_unique(cells.columns, "column")
         typed = {name: _typed(column, table.decimal) for name, column in cells.items()}

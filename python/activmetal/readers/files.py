@@ -6,7 +6,6 @@ import gzip
 import io
 import json
 import lzma
-import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,11 +17,8 @@ import pandas as pd
 
 from activmetal.errors import InputError
 from activmetal.history import MAX_CELLS, check_size
-from activmetal.readers.cells import decimal_mark
-from activmetal.readers.header import GLANCE, find_header
-from activmetal.readers.table import KeepsText, Options, Table, matches, tidy
+from activmetal.readers.table import KeepsText, Options, Table, usual_decimal
 from activmetal.readers.text import read_text
-from activmetal.text import nearest
 
 Source = str | PathLike[str] | pd.DataFrame
 
@@ -38,7 +34,9 @@ def load(source: Source, options: Options, keeps_text: KeepsText) -> Table:
         return _from_frame(source, options, native=True)
     path = Path(source).expanduser()
     if path.suffix.lower() in WORKBOOKS:
-        return _from_workbook(path, options)
+        from activmetal.readers.workbook import read_workbook  # openpyxl is slow to import.
+
+        return read_workbook(path, options)
     if options.sheet is not None:
         raise InputError("sheet (--sheet) is for .xlsx workbooks; leave it out")
     if path.suffix.lower() in PARQUET:
@@ -94,8 +92,9 @@ def utf8(path: Path, encoding: str | None) -> bytes:
 def sheet_names(source: object) -> list[str]:
     if not isinstance(source, str | PathLike) or Path(source).suffix.lower() not in WORKBOOKS:
         return []
-    with _workbook(Path(source).expanduser()) as book:
-        return list(book.sheetnames)
+    from activmetal.readers import workbook
+
+    return workbook.sheet_names(Path(source).expanduser())
 
 
 def _from_frame(frame: pd.DataFrame, options: Options, native: bool) -> Table:
@@ -110,8 +109,7 @@ def _from_frame(frame: pd.DataFrame, options: Options, native: bool) -> Table:
         cells = cells.iloc[:, fresh + [True] * len(headings)]
         headings = [name for name, new in zip(levels, fresh, strict=True) if new] + headings
     cells = cells.set_axis(pd.Index(headings, dtype=object, tupleize_cols=False), axis=1)
-    decimal = options.decimal or decimal_mark(cells.iloc[:300, :GLANCE].to_numpy(object).flat)
-    return Table(cells, decimal, native=native)
+    return Table(cells, usual_decimal(cells, options), native=native)
 
 
 def _from_parquet(path: Path, options: Options) -> Table:
@@ -126,58 +124,3 @@ def _from_parquet(path: Path, options: Options) -> Table:
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"it is not a sound Parquet file ({error}); save it again") from None
     return _from_frame(frame.rename(columns=str), options, native=False)
-
-
-@contextmanager
-def _workbook(path: Path) -> Iterator[Any]:
-    import openpyxl
-
-    with path.open("rb") as stream:
-        try:
-            yield openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError) as error:
-            raise InputError(f"it is not a sound workbook ({error}); save it again") from None
-
-
-def _from_workbook(path: Path, options: Options) -> Table:
-    with _workbook(path) as book:
-        sheets = book.worksheets
-        if options.sheet is None:
-            visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-            sheets = [sheet for sheet in visible if _holds_table(sheet)] or visible[:1]
-        elif found := matches(options.sheet, [sheet.title for sheet in sheets]):
-            sheets = [sheets[found[0]]]
-        else:
-            hint = nearest(options.sheet, book.sheetnames)
-            raise InputError(f"there is no sheet {options.sheet!r}; {hint}")
-        if len(sheets) != 1:
-            titles = ", ".join(repr(sheet.title) for sheet in sheets)
-            raise InputError(f"the sheets {titles} all hold tables; choose with sheet= (--sheet)")
-        rows, width = [], 0
-        for row in _rows(sheets[0]):
-            rows.append(row)
-            width = max(width, len(row))
-            check_size(len(rows), width)
-    rows = [row + [""] * (width - len(row)) for row in rows]
-    header = find_header(rows[:300], options.header)
-    body = pd.DataFrame(rows[header.body :], columns=range(width), dtype=object)
-    decimal = options.decimal or decimal_mark(body.iloc[:300, :GLANCE].to_numpy().flat)
-    return tidy(body.mask(body == "").infer_objects(), header, decimal)
-
-
-def _rows(sheet: Any) -> Iterator[list[Any]]:
-    """Stripped rows. A run of empty ones, which formatting can make endless, counts as one."""
-    sheet.reset_dimensions()  # Many programs state them wrongly, which would cut the table short.
-    gap = False
-    for values in sheet.iter_rows(values_only=True):
-        row = ["" if v is None else v.strip() if isinstance(v, str) else v for v in values]
-        while row and row[-1] == "":
-            row.pop()
-        if row or not gap:
-            yield row
-        gap = not row
-
-
-def _holds_table(sheet: Any) -> bool:
-    wide = (row for row in _rows(sheet) if len(row) - row.count("") > 1)
-    return bool(next(wide, None) and next(wide, None))

@@ -9,7 +9,7 @@ import pandas as pd
 from activmetal.errors import InputError
 from activmetal.history import check_size, check_unique
 from activmetal.readers.files import COMPRESSED, SUFFIXES, load, reading
-from activmetal.readers.impostors import refuse_summaries
+from activmetal.readers.impostors import refuse_respelled, refuse_summaries
 from activmetal.readers.long import read_long
 from activmetal.readers.table import KeepsText, Options, Table, folded, matches
 from activmetal.readers.wide import read_wide
@@ -92,6 +92,8 @@ def _joined_blocks(tables: dict[Path, tuple[str, Table]], options: Options) -> p
                 f"there is nothing named {ignored!r} to ignore; {nearest(ignored, seen)}"
             )
     check_unique(pd.Index([name for name, _ in tables.values()]), "file name")
+    for axis in (0, 1):
+        refuse_respelled((n for block in blocks.values() for n in block.axes[axis]), options.keep)
     transposed = bool(options.transpose or options.algorithm)
     inside = [block.T if transposed else block for block in blocks.values()]
     if all(_is_one_algorithm(block) for block in inside):

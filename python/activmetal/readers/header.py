@@ -12,6 +12,7 @@ from activmetal.readers.words import CORNER
 Row = Sequence[Any]
 """Stripped cells; an empty one is ""."""
 
+SAMPLE_ROWS = 300
 GLANCE = 30
 """How many cells of a row, or rows of a column, are enough to tell what it holds."""
 

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import numpy.typing as npt
@@ -56,6 +57,18 @@ def refuse_summaries(suspects: Iterable[Any], keep: Sequence[Hashable]) -> None:
             f"{', '.join(map(repr, names))} may summarise or describe the results, rather than be "
             f"results; say ignore={names} (--ignore {flags}), or keep= (--keep) if they are"
         )
+
+
+def refuse_respelled(names: Iterable[Any], keep: Sequence[Hashable]) -> None:
+    """Runs filed under SVM and under svm are those of one algorithm, split in two."""
+    spellings: dict[str, Any] = {}
+    for name in _unless_kept(names, keep):
+        bare = " ".join(folded(normalize("NFKC", str(name))).replace("_", " ").split()).rstrip(".")
+        if (other := spellings.setdefault(bare, name)) != name:
+            raise InputError(
+                f"{other!r} and {name!r} look like one name; spell them alike, or say "
+                f"keep=[{name!r}] (--keep) if they are two"
+            )
 
 
 def _unless_kept(names: Iterable[Any], keep: Sequence[Hashable]) -> list[Any]:

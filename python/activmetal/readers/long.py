@@ -1,6 +1,5 @@
 """Tables with a row per run."""
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +11,7 @@ import pandas as pd
 from activmetal.errors import InputError
 from activmetal.history import check_size
 from activmetal.readers.cells import distinct_cells, numbers
-from activmetal.readers.impostors import refuse_summaries
+from activmetal.readers.impostors import refuse_respelled, refuse_summaries
 from activmetal.readers.table import Options, Table, folded, matches
 from activmetal.readers.words import (
     ALGORITHM,
@@ -20,8 +19,10 @@ from activmetal.readers.words import (
     DATASET,
     METRIC,
     REPEAT,
+    SETTING,
     SUMMARY,
     Vocabulary,
+    words,
 )
 from activmetal.text import nearest
 
@@ -45,15 +46,16 @@ def read_long(
     keys = [*naming["dataset"], *naming["algorithm"]]
     if len({*keys, measured["score"]}) <= len(keys):
         raise InputError("dataset, algorithm and score must be different columns")
-    coded = [table.names(columns, kind) for kind, columns in naming.items()]
+    coded = _coded(table, naming)
     if (wanted := _not_ignored(table, coded, options.ignore)) is not None:
         table = replace(table, cells=table.cells[wanted])
-        coded = [table.names(columns, kind) for kind, columns in naming.items()]
-    (rows, datasets), (columns, algorithms) = coded
+        coded = _coded(table, naming)
+    (rows, datasets), (columns, algorithms), *_ = coded
     check_size(len(datasets), len(algorithms))
-    refuse_summaries((name for name in datasets + algorithms if name in SUMMARY), options.keep)
-    _refuse_respelled(datasets, rows, columns, options.keep)
-    _refuse_respelled(algorithms, columns, rows, options.keep)
+    for names in (datasets, algorithms):
+        refuse_respelled(names, options.keep)
+    folds = [name for _, names in coded[2:] for name in names]
+    refuse_summaries((n for n in datasets + algorithms + folds if n in SUMMARY), options.keep)
     pairs = rows * len(algorithms) + columns
     used = {*keys, *measured.values()}
     _refuse_unlike_repeats(table, pairs, used, options.ignore)
@@ -90,6 +92,16 @@ def _naming_columns(
     return found
 
 
+def _coded(table: Table, naming: dict[str, list[int]]) -> list[tuple[Codes, list[Any]]]:
+    """The datasets, the algorithms, and any folds that go by words, since one may be "mean"."""
+    coded = [table.names(columns, kind) for kind, columns in naming.items()]
+    for column, heading in enumerate(table.headings):
+        cells = table.cells.iloc[:, column]
+        if heading in REPEAT and cells.dtype.kind == "O":
+            coded.append(distinct_cells(cells))
+    return coded
+
+
 def _not_ignored(
     table: Table, coded: list[tuple[Codes, list[Any]]], ignore: Sequence[Hashable]
 ) -> npt.NDArray[np.bool_] | None:
@@ -101,21 +113,6 @@ def _not_ignored(
             raise InputError(f"there is no column, dataset or algorithm {name!r} to ignore; {hint}")
         wanted &= ~np.any(hits, axis=0)
     return None if wanted.all() else wanted
-
-
-def _refuse_respelled(
-    names: list[Any], codes: Codes, others: Codes, keep: Sequence[Hashable]
-) -> None:
-    """SVM on some datasets and svm on the rest is one algorithm, split in two."""
-    counts = Counter(map(folded, names))
-    for spelling in counts.keys() - map(folded, keep):
-        if counts[spelling] > 1:
-            one, two, *_ = (code for code, name in enumerate(names) if folded(name) == spelling)
-            if not np.isin(others[codes == one], others[codes == two]).any():
-                raise InputError(
-                    f"{names[one]!r} and {names[two]!r} differ only in letter case; spell them "
-                    f"alike, or say keep=[{names[one]!r}] (--keep) if they are two"
-                )
 
 
 def _refuse_unlike_repeats(
@@ -135,7 +132,7 @@ def _refuse_unlike_repeats(
             if len(values) < len(pairs):
                 runs, count = _refined(runs * (len(values) + 1) + codes + 1)
         # A setting recurs from one dataset to the next; a measurement or an id seldom does.
-        elif 2 * len(values) <= len(pairs) and not (
+        elif (2 * len(values) <= len(pairs) or not SETTING.isdisjoint(words(heading))) and not (
             heading in METRIC and table.cells.dtypes.iloc[column].kind in "iuf"
         ):
             suspects[heading] = codes, values

@@ -87,7 +87,7 @@ def read_history(
             times = _read_seconds(seconds, source, options, scores)
         history = History(scores, direction, times)
         if stated is None and history.scores.isna().to_numpy().all():
-            raise InputError("it has no scores; fill some in, or save formulas with their values")
+            raise InputError("it has no scores; fill some in")
         return history
 
 

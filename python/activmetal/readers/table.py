@@ -9,8 +9,8 @@ import numpy.typing as npt
 import pandas as pd
 
 from activmetal.errors import InputError
-from activmetal.readers.cells import distinct_cells
-from activmetal.readers.header import Header, as_name
+from activmetal.readers.cells import decimal_mark, distinct_cells
+from activmetal.readers.header import GLANCE, SAMPLE_ROWS, Header, as_name
 from activmetal.text import nearest
 
 
@@ -113,6 +113,10 @@ def matches(name: object, known: Iterable[Any]) -> list[int]:
     return exact or [
         position for position, text in enumerate(texts) if folded(text) == folded(name)
     ]
+
+
+def usual_decimal(cells: pd.DataFrame, options: Options) -> str | None:
+    return options.decimal or decimal_mark(cells.iloc[:SAMPLE_ROWS, :GLANCE].to_numpy(object).flat)
 
 
 def tidy(body: pd.DataFrame, header: Header, decimal: str | None) -> Table:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,7 @@ from activmetal.errors import InputError
 from activmetal.history import check_size
 from activmetal.readers import saved
 from activmetal.readers.cells import decimal_mark, is_text
-from activmetal.readers.header import GLANCE, Header, find_header, usual_width
+from activmetal.readers.header import GLANCE, SAMPLE_ROWS, Header, find_header, usual_width
 from activmetal.readers.table import KeepsText, Options, Table, tidy
 
 SPACES = " "
@@ -29,7 +30,7 @@ _EXACT: dict[str, Any] = (
     else {}
 )
 _RULE = re.compile(r"[-=+:|\s]*-{2}[-=+:|\s]*|[=\s]*={3}[=\s]*")
-_MARKDOWN_RULE = re.compile(r"^(?=.*\|)(?=.*-)[-+:| \t]+\r?$", re.MULTILINE)
+_MARKDOWN_RULE = re.compile(r"^(?=.*[|+])(?=.*-)[-+:| \t]+\r?$", re.MULTILINE)
 _EMPHASIS = re.compile(r"(\*\*\*|\*\*|\*|__|`)(.+)\1")
 
 
@@ -40,7 +41,7 @@ def read_text(data: bytes, options: Options, keeps_text: KeepsText) -> Table:
     if stamp:
         separator = lines[0][stamp.end() :].lstrip('"')[:1].strip("\r\n") or ","
     else:
-        markdown = _MARKDOWN_RULE.search("".join(lines))
+        markdown = any("|" in line for line in lines) and _MARKDOWN_RULE.search("".join(lines))
         separator = "|" if markdown else max(SEPARATORS, key=lambda each: _fit(lines, each))
         if markdown or separator == ALIGNED:
             rows = _markdown_rows if markdown else _aligned_rows
@@ -68,10 +69,17 @@ def read_text(data: bytes, options: Options, keeps_text: KeepsText) -> Table:
     start = sum(len(line.encode()) for line in lines[: ends[header.body]])
     body = _parse(data, start, separator, width, texts, decimal, rows_below)
     table = tidy(body, header, decimal)
-    needed = header.margin + table.cells.shape[1]
+    if header.names is None:
+        needed = min(
+            header.margin + table.cells.shape[1], usual_width([r for r in rows_below if r])
+        )
+    else:
+        needed = max((column + 1 for column, name in headings.items() if name), default=1)
+    # pandas fills a short row up from the right, but the gap may be anywhere in it.
     last = body.iloc[:, needed - 1]
-    if (last.isna() | (last == "")).any():
-        return _without_short_rows(data, separator, ends[header.body], needed, table)
+    if header.margin + table.cells.shape[1] > needed or last.isna().any():
+        misfits = _misfits(data, start, separator, needed)
+        return _without_notes(table, misfits, ends[header.body], needed)
     return table
 
 
@@ -85,9 +93,7 @@ def _parse(
     sample: list[list[str]],
 ) -> pd.DataFrame:
     # In a column of words, "NA" and "-" may be words too.
-    row = next((row for row in sample if len(row) > 1), [])
-    wordy = {i for i, cell in enumerate(row[:1000]) if is_text(cell) or cell in ("NA", "-")}
-    wordy = {i for i in wordy if any(is_text(row[i]) for row in sample[:GLANCE] if len(row) > i)}
+    wordy = {i for row in sample[:GLANCE] for i, cell in enumerate(row[:1000]) if is_text(cell)}
     marks: dict[Any, Any] = dict.fromkeys(range(width), _COMMON_MARKS)
     marks |= {column: [""] for column in wordy | texts}
     stream = io.BytesIO(data)
@@ -109,33 +115,48 @@ def _parse(
     except pd.errors.ParserError as error:
         if found := re.search(r"line (\d+), saw (\d+)", str(error)):
             line = int(found[1]) + data.count(b"\n", 0, start)
-            raise InputError(
-                f"line {line} has {found[2]} cells, but the table has {width} columns; "
-                "put quotes around a cell that holds the separator"
-            ) from None
+            raise _wrong_length(line, int(found[2]), width) from None
         raise InputError(f"a quote is never closed, or it is not a table ({error})") from None
     return body
 
 
-def _without_short_rows(data: bytes, separator: str, skip: int, width: int, table: Table) -> Table:
-    """pandas fills a short row up from the right, but the gap may be anywhere in it."""
-    if separator != SPACES and b'"' not in data[data.find(b"\n") :]:
-        mark, lines = separator.encode(), io.BytesIO(data)
-        if b"\n" in data and all(line.count(mark) >= width - 1 for line in lines):
-            return table
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    for _ in range(skip):
-        next(text)
-    reader, notes = _reader(text, separator), []
-    for index, row in enumerate(reader):
-        if len(row) < width and index in table.cells.index:
+def _misfits(
+    data: bytes, start: int, separator: str, width: int
+) -> Iterator[tuple[int, list[str]]]:
+    """The numbered rows that are too short, or have something beyond the last column."""
+    stream = io.BytesIO(data)
+    stream.seek(start)
+    if separator != SPACES and data.find(b'"', start) < 0 and data.find(b"\n", start) >= 0:
+        mark = separator.encode()
+        if all(line.count(mark) == width - 1 for line in stream):  # Much quicker than parsing.
+            return
+        stream.seek(start)
+    for index, row in enumerate(_reader(io.TextIOWrapper(stream, "utf-8", newline=""), separator)):
+        if len(row) < width or "".join(row[width:]).strip():
+            yield index, row
+
+
+def _without_notes(
+    table: Table, misfits: Iterable[tuple[int, list[str]]], lines_above: int, width: int
+) -> Table:
+    notes = []
+    for index, row in misfits:
+        if index in table.cells.index:
             if len(row) > 1 and not row[0].startswith("#"):
-                raise InputError(
-                    f"line {skip + reader.line_num} ({row[0]!r:.40}) has {len(row)} cells, but the "
-                    f"table has {width} columns; write NA for each missing value"
-                )
+                raise _wrong_length(lines_above + index + 1, len(row), width)
             notes.append(index)
-    return Table(table.cells.drop(index=notes), table.decimal, table.headed)
+    return replace(table, cells=table.cells.drop(index=notes)) if notes else table
+
+
+def _wrong_length(line: int, cells: int, width: int) -> InputError:
+    way_out = (
+        "write NA for each missing value"
+        if cells < width
+        else "give each column a heading, and put quotes around a cell that holds the separator"
+    )
+    return InputError(
+        f"line {line} has {cells} cells, but the table has {width} columns; {way_out}"
+    )
 
 
 def _head(data: bytes) -> list[str]:
@@ -144,7 +165,7 @@ def _head(data: bytes) -> list[str]:
     for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""):
         lines.append(line)
         size += len(line)
-        if len(lines) >= 300 or (len(lines) >= 8 and size > 100_000):
+        if len(lines) >= SAMPLE_ROWS or (len(lines) >= 8 and size > 100_000):
             break
     return lines
 
@@ -174,7 +195,9 @@ def _fit(lines: list[str], separator: str) -> float:
     )
     cells = [cell for row in even[1:] or even for cell in row[:GLANCE]]
     numeric = 1 - sum(map(is_text, cells)) / len(cells)
-    return (len(even) + cornerless) / len(rows) + numeric
+    evenness = (len(even) + cornerless) / len(rows)
+    # Prose and stray blanks give even rows by chance far more often than a delimiter does.
+    return evenness + numeric + (-0.2 if separator in (ALIGNED, SPACES) else 0.3 * (evenness == 1))
 
 
 def _aligned_rows(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -37,6 +37,9 @@ def read_wide(
     ]
     if left and _is_row_counter(table, left, bool(named)):
         del left[0]
+    if not named and left and headings[left[0]] not in CORNER:
+        usual = ALGORITHM if transposed else DATASET
+        left.sort(key=lambda column: headings[column] not in usual)  # Names need not come first.
     if not named and left and _holds_names(table, left, row_kind):
         named = [left.pop(0)]
         corner = headings[named[0]]
@@ -51,10 +54,7 @@ def read_wide(
     columns = pd.Index([headings[column] for column in left], tupleize_cols=False)
     if "" in columns:
         column = left[columns.tolist().index("")]
-        raise InputError(
-            f"column {column + 1} has values but no heading; name it, or put quotes around "
-            "a cell that holds the separator"
-        )
+        raise InputError(f"column {column + 1} has values but no heading; name it")
     refuse_long(columns, options.keep, DATASET if transposed else ALGORITHM)
     rows: pd.Index[Any] = pd.RangeIndex(len(table.cells))
     if named:
@@ -89,7 +89,8 @@ def _is_row_counter(table: Table, columns: list[int], named: bool) -> bool:
     if len(columns) < 2 or not all(str(cell).isdigit() for cell in _glance(table, columns[0])):
         return False
     after = _glance(table, columns[1])
-    return named or table.headings[columns[1]] in CORNER or all(map(is_text, after))
+    wordy = bool(after) and all(map(is_text, after))
+    return named or wordy or table.headings[columns[1]] in CORNER
 
 
 def _holds_names(table: Table, columns: list[int], kind: str) -> bool:
@@ -111,7 +112,7 @@ def _holds_names(table: Table, columns: list[int], kind: str) -> bool:
         return True
     raise InputError(
         f"the whole numbers in the first column could be names or scores; say {kind}={heading!r} "
-        f"(--{kind}) if they are names, or else add a column of names"
+        f"(--{kind}) if they are names, or else add a column of names. {LONG_HINT}"
     )
 
 

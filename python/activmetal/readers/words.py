@@ -71,5 +71,9 @@ DESCRIPTION = _vocabulary(
     "n nr no num number of train test m b k ps",
 )
 """A column that describes a dataset, an algorithm or a run, and holds no scores."""
+SETTING = frozenset(
+    {"param", "params", "parameters", "hyperparameters", "config", "metric", "measure", "split"}
+)
+"""A word in a column that tells runs apart which must not be averaged."""
 SPREAD = frozenset({"std", "stdev", "stddev", "sd", "se", "sem", "stderr", "ci", "rank", "time"})
 """The last word of a column that accompanies a score, as in svm_std."""

@@ -1,0 +1,77 @@
+"""The data file of `activmetal fit`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from activmetal import InputError
+from activmetal.readers import read_table
+
+CLEAN = """\
+age,income,garage,member,y
+34,51200.5,None,true,+
+,1200.25,big one,false,-
+28,830.75,,true,+
+"""
+EXPECTED = pd.DataFrame(
+    {
+        "age": [34, np.nan, 28],
+        "income": [51200.5, 1200.25, 830.75],
+        "garage": ["None", "big one", np.nan],
+        "member": [True, False, True],
+        "y": ["+", "-", "+"],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "Customers\r\n\r\n" + CLEAN.replace(",", ";").replace(".", ",").replace("\n", ";\r\n"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n,", "\n?,").replace(",,", ",NA,").replace("true", "TRUE"),
+        CLEAN.replace("51200.5", '"$51,200.50"'),
+        CLEAN.replace("\n", "\n,,,,\n") + "Source: us,,,,\n",
+        EXPECTED.to_csv(),
+    ],
+)
+def test_forms(text, write):
+    pd.testing.assert_frame_equal(read_table(write(text)), EXPECTED)
+
+
+def test_other_files(tmp_path):
+    EXPECTED.to_excel(tmp_path / "a.xlsx", index=False)
+    EXPECTED.to_parquet(tmp_path / "a.parquet")
+    for path in tmp_path.iterdir():
+        pd.testing.assert_frame_equal(read_table(path), EXPECTED)
+
+
+def test_na_is_a_name_among_codes(write):
+    assert read_table(write("x,land\n1,DE\n2,NA\n3,FR"))["land"].tolist() == ["DE", "NA", "FR"]
+
+
+def test_words_only(write):
+    table = read_table(write('colour,note\nred,"a 1 2\nb 3 4"\nblue,c 5 6\n'))
+    assert table.to_dict("list") == {"colour": ["red", "blue"], "note": ["a 1 2\nb 3 4", "c 5 6"]}
+
+
+def test_without_a_header(write):
+    path = write("5.1,3.5,setosa\n4.9,3.0,virginica\n")
+    with pytest.raises(InputError, match="header=False"):
+        read_table(path)
+    assert read_table(path, header=False).columns.tolist() == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        ("a,a\n1,2", "'a' appears more than once"),
+        ("a,b\n" + "".join(f"{i},1\n" for i in range(30)) + "3o,1", "'a' in row 31 is '3o'"),
+    ],
+)
+def test_mistakes_are_named(text, message, write):
+    with pytest.raises(InputError, match=message):
+        read_table(write(text))
