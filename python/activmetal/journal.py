@@ -5,7 +5,7 @@ from __future__ import annotations
 import fcntl
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
@@ -31,6 +31,10 @@ def _close_inherited() -> None:
 os.register_at_fork(after_in_child=_close_inherited)
 
 
+class OtherSubject(InputError):
+    """The journal would fit this search, but says that it is about something else."""
+
+
 class Journal:
     """Anyone may read the file. A writer takes a lock, and must have read all that is there.
 
@@ -47,9 +51,11 @@ class Journal:
         self._end = 0  # Of the last whole line, short of its line break.
         self._last = b""
 
-    def open(self, direction: str, candidates: Iterable[Any]) -> tuple[list[Run], float]:
+    def open(self, direction: str, candidates: Collection[Any]) -> tuple[list[Run], float]:
         """Start the file or check that it is this search's. Gives its runs and seconds so far."""
         names = {_key(name): name for name in candidates}
+        if len(names) < len(candidates):
+            raise InputError("a journal cannot tell these candidates apart; name them with text")
         header = {MARK: FORMAT, "direction": direction, "subject": self.subject}
         header["candidates"] = [json.loads(key) for key in names]
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -87,6 +93,7 @@ class Journal:
     def locked(self) -> Iterator[FileIO]:
         """Be the only writer."""
         if self._file is not None:
+            self._require_unchanged(self._file)  # An editor takes no lock.
             yield self._file
             return
         with FileIO(self.path, "a+") as file:
@@ -97,19 +104,23 @@ class Journal:
                     f"another search is writing to {self.path}; "
                     "wait for it to end, or choose another journal"
                 ) from None
-            file.seek(self._end - len(self._last))
-            unread = file.readall()
-            if not unread.startswith(self._last) or _has_entry(unread[len(self._last) :]):
-                raise InputError(
-                    f"{self.path} has changed since this search read it; "
-                    "make a new Search to go on from what it holds now"
-                )
+            self._require_unchanged(file)
             _locked.add(file)
             self._file = file
             try:
                 yield file
             finally:
                 self._file = None
+
+    def _require_unchanged(self, file: FileIO) -> None:
+        file.seek(self._end - len(self._last))
+        tail = file.readall()
+        same = self.path.exists() and os.path.samestat(self.path.stat(), os.fstat(file.fileno()))
+        if not same or not tail.startswith(self._last) or _has_entry(tail[len(self._last) :]):
+            raise InputError(
+                f"{self.path} has changed since this search read it; "
+                "open it again to go on from what it holds now"
+            )
 
     def _write(self, entry: dict[str, Any]) -> None:
         line = json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace")
@@ -167,7 +178,10 @@ class Journal:
         elif strays := sorted(names.keys() - theirs):
             other = f"whose candidates lack {strays[0]}"
         elif self.subject is not None and header.get("subject") not in (None, self.subject):
-            other = f"of {header['subject']!r:.200}"
+            raise OtherSubject(
+                f"{self.path} belongs to another search, of {header['subject']!r:.200}; "
+                "choose another journal"
+            )
         else:
             return
         raise InputError(f"{self.path} belongs to another search, {other}; choose another journal")

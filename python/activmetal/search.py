@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -73,7 +74,7 @@ class Search:
         self._runs: dict[int, Run] = {}
         self.elapsed = 0.0
         """The seconds that `run` has spent, also before a resume."""
-        self._journal = journal if isinstance(journal, Journal | None) else Journal(journal)
+        self._journal = copy(journal) if isinstance(journal, Journal | None) else Journal(journal)
         if self._journal is not None:
             runs, self.elapsed = self._journal.open(history.direction, self.candidates)
             for run in runs:

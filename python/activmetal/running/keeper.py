@@ -23,6 +23,7 @@ from activmetal.running.run import Run, describe, describe_exit, evaluate
 
 GRACE_SECONDS = 1.0
 PULSE_SECONDS = 0.1
+PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -30,10 +31,9 @@ def main(descriptor: int) -> None:
     """Answer each pickled algorithm with a Run, or with a text if the objective does not load."""
     os.set_inheritable(descriptor, False)
     search = Connection(descriptor)
-    if sys.platform == "linux":
-        # Orphans become our children, so that not even a daemon escapes being stopped.
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    # Orphans become our children, so that not even a daemon escapes being stopped.
+    _prctl(PR_SET_CHILD_SUBREAPER, 1)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     worker = None
     try:
         parcel, timeout, sys.argv = search.recv()
@@ -45,7 +45,7 @@ def main(descriptor: int) -> None:
             if worker is None or not worker.process.is_alive():
                 worker = Worker(parcel, search)
             search.send_bytes(worker.run(algorithm, timeout))
-    except (EOFError, ConnectionError):
+    except (EOFError, ConnectionError, SystemExit):
         pass
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -128,6 +128,7 @@ class Worker:
     def _serve(self, parcel: Parcel, keeper: Connection) -> None:
         """The worker's own life."""
         os.setpgid(0, 0)
+        _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         self._search.close()
         self._pipe.close()
@@ -148,6 +149,11 @@ def _pickled(run: Run) -> bytes:
     except Exception as error:  # The score is worth more than its details.
         details = {"unsendable": describe(error)}
         return pickle.dumps(Run(None, run.score, run.seconds, run.cause, details))
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
 
 
 def _descendants() -> list[psutil.Process]:

@@ -3,6 +3,8 @@
 import io
 import mmap
 import pickle
+import sys
+from contextlib import ExitStack
 from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import IO, Any
@@ -36,9 +38,10 @@ def pack(objective: Objective, file: IO[bytes]) -> Parcel:
     pickled, spans = io.BytesIO(), []
     arrays: list[pickle.PickleBuffer] = []
     pickler = _Pickler(pickled, protocol=5, buffer_callback=arrays.append)
-    pickler.modules = {}
+    pickler.modules, pickler.cleanup = {}, ExitStack()
     try:
-        pickler.dump(objective)
+        with pickler.cleanup:
+            pickler.dump(objective)
     except Exception as error:
         raise unsendable(error) from error
     for part in (pickled.getbuffer(), *(array.raw() for array in arrays)):
@@ -58,10 +61,27 @@ def unsendable(error: BaseException) -> InputError:
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     modules: dict[str, None]
+    cleanup: ExitStack
 
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, ModuleType):
-            self.modules[value.__name__] = None
+            self._note(value.__name__)
         elif isinstance(value, type | FunctionType):
-            self.modules[value.__module__] = None
+            self._note(value.__module__)
         return super().reducer_override(value)
+
+    def _note(self, name: str) -> None:
+        if name in self.modules or name not in sys.modules or name == "__main__":
+            return
+        self.modules[name] = None
+        module = sys.modules[name]
+        if _only_here(module) and name not in cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(module)
+            self.cleanup.callback(cloudpickle.unregister_pickle_by_value, module)
+
+
+def _only_here(module: ModuleType) -> bool:
+    """Whether it was loaded from a path, as a plug-in is, so that no import would find it."""
+    package = module.__name__.partition(".")[0]
+    is_source = str(getattr(module, "__file__", "")).endswith(".py")
+    return is_source and not any(finder.find_spec(package, None) for finder in sys.meta_path)

@@ -67,7 +67,7 @@ def evaluate(objective: Objective, algorithm: Any) -> Run:
 def finite(value: Any) -> float | None:
     try:
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, OverflowError, RuntimeError):  # The last is a tensor's.
         return None
     return number if math.isfinite(number) else None
 

@@ -12,7 +12,7 @@ from typing import Any
 import cloudpickle
 
 from activmetal.errors import InputError
-from activmetal.running.parcel import Parcel, pack
+from activmetal.running.parcel import pack
 from activmetal.running.run import Objective, Run, describe_exit
 
 THREAD_VARIABLES = (
@@ -41,7 +41,7 @@ class Workers:
         self._environment = limits | dict(os.environ)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         try:
-            self._parcel: Parcel = pack(objective, self._file)
+            self._parcel = pack(objective, self._file)
         except BaseException:
             self._file.close()
             raise
@@ -76,9 +76,9 @@ class Workers:
 
     def close(self) -> None:
         for pipe, keeper in self._keepers.items():
-            pipe.close()
             if pipe in self._busy:
                 keeper.terminate()  # It may still be importing, and deaf to the pipe.
+            pipe.close()
         for keeper in self._keepers.values():
             keeper.wait()
         self._file.close()

@@ -1,0 +1,104 @@
+"""Any program as an objective."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from activmetal.errors import InputError
+from activmetal.running.run import RunFailed, describe_exit, finite
+
+PLACEHOLDER = "{algorithm}"
+SHELLS = {"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}
+TAIL_BYTES = 65_536
+LABEL = re.compile(r"[^\W\d][\w @/()-]*[:=]")
+COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+
+
+@dataclass(frozen=True)
+class Command:
+    """Runs `arguments` with the name in place of {algorithm}, and keeps the output in `folder`."""
+
+    arguments: list[str]
+    folder: Path
+
+    def __call__(self, algorithm: object) -> float:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        out, err = (self.folder / f"{_file_name(str(algorithm))}.{end}" for end in ("out", "err"))
+        arguments = [each.replace(PLACEHOLDER, str(algorithm)) for each in self.arguments]
+        # Python would otherwise hold back what it prints, and lose it if the run is killed.
+        environment = {"PYTHONUNBUFFERED": "1"} | dict(os.environ)
+        with out.open("wb") as stdout, err.open("wb") as stderr:
+            status = subprocess.call(
+                arguments, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, env=environment
+            )
+        if status:
+            complaint = _last_line(err) or _last_line(out)
+            raise RunFailed(f"{describe_exit(status)}: {complaint:.300}".removesuffix(": "))
+        return read_score(_last_line(out))
+
+
+def read_score(line: str) -> float:
+    """A number, alone or after one label, as in "accuracy: 0.93"."""
+    label = LABEL.match(line)
+    score = finite(line[label.end() :] if label else line)
+    if score is None:
+        printed = f"its last line is {line[:100]!r}" if line else "it printed nothing"
+        raise RunFailed(f"{printed}; the last line of standard output must be the score")
+    return score
+
+
+def check(arguments: list[str], names: Iterable[object]) -> None:
+    """Refuse a command that cannot work, before every algorithm is blamed for it."""
+    if not any(PLACEHOLDER in each for each in arguments):
+        raise InputError(
+            f"the command lacks {PLACEHOLDER}, so every run would be the same; "
+            f"write, say, -- python train.py {PLACEHOLDER}"
+        )
+    program = arguments[0]
+    if not shutil.which(program) and (PLACEHOLDER not in program or " " in program):
+        if Path(program).is_file():
+            hint = "write ./ or its interpreter before it, and check that it is executable"
+        elif " " in program:
+            hint = "give the command as separate words, not in one pair of quotes"
+        else:
+            hint = "check its name and PATH"
+        raise InputError(f"cannot run {program!r}; {hint}")
+    if _in_shell_script(arguments):
+        for name in map(str, names):
+            if shlex.quote(name) != name:
+                raise InputError(
+                    f"the shell would read the name {name!r} as code; pass it as an argument: "
+                    f"""sh -c 'train "$1"' sh {PLACEHOLDER}"""
+                )
+
+
+def _in_shell_script(arguments: list[str]) -> bool:
+    """Whether the placeholder is in the text that follows a shell's -c."""
+    shell = wanted = False
+    for each in arguments:
+        if wanted and not each.startswith("-"):
+            return PLACEHOLDER in each
+        wanted = wanted or (shell and re.fullmatch(r"-[a-z]*c[a-z]*", each) is not None)
+        shell = shell or Path(each).name in SHELLS
+    return False
+
+
+def _last_line(file: Path) -> str:
+    with file.open("rb") as stream:
+        stream.seek(max(0, file.stat().st_size - TAIL_BYTES))
+        text = COLOUR.sub("", stream.read().decode(errors="replace"))
+    return next(reversed(text.strip().splitlines()), "").strip()
+
+
+def _file_name(name: str) -> str:
+    """Readable, inside its folder, and distinct even where letter case is ignored."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,79}", name):
+        return name
+    digest = hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:8]
+    return re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[:70] + f"+{digest}"
