@@ -12,8 +12,8 @@ void check(const Scores& scores, const Options& options, const Model& model) {
   if (model.rows().rows() != scores.rows || model.cols().rows() != scores.cols) {
     throw std::invalid_argument("the factors and the scores differ in shape");
   }
-  if (!(model.parameters.squaredNorm() <= 1e100)) {
-    throw std::invalid_argument("the given factors must be finite, and within 1e50 of zero");
+  if (!(model.parameters.squaredNorm() <= 1e180)) {
+    throw std::invalid_argument("the given factors must be finite, and within 1e90 of zero");
   }
 }
 

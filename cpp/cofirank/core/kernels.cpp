@@ -48,6 +48,24 @@ void combine_strip(const double* strip, Index stride, const int* picks, const do
 }
 
 template <int Packets>
+void combine_lanes_strip(const double* strip, Index stride, const int* picks,
+                         const double* const* weights, Index count, double* out) {
+  Packet sums[kLanes][Packets];
+  for (auto& lane : sums) {
+    for (Packet& sum : lane) sum.setZero();
+  }
+  for (Index i = 0; i < count; ++i) {
+    const double* row = strip + picks[i] * stride;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      for (int p = 0; p < Packets; ++p) sums[lane][p] += weights[lane][i] * packet(row, p);
+    }
+  }
+  for (int lane = 0; lane < kLanes; ++lane) {
+    for (int p = 0; p < Packets; ++p) packet(out + lane * stride, p) = sums[lane][p];
+  }
+}
+
+template <int Packets>
 void project_strip(const double* strip, Index stride, const int* picks, Index count,
                    const double* vector, double* out) {
   Packet parts[Packets];
@@ -90,6 +108,14 @@ void combine(ConstRows factors, const int* picks, const double* weights, Index c
   });
 }
 
+void combine_lanes(ConstRows factors, const int* picks, const double* const* weights, Index count,
+                   double* out) {
+  for_each_strip(0, factors.cols(), [&](Index first, auto packets) {
+    combine_lanes_strip<packets>(factors.data() + first, factors.cols(), picks, weights, count,
+                                 out + first);
+  });
+}
+
 void project(ConstRows factors, const int* picks, Index count, const double* vector, double* out) {
   std::fill_n(out, count, 0.0);
   for_each_strip(0, factors.cols(), [&](Index first, auto packets) {
@@ -128,10 +154,14 @@ Matrix gram_of(ConstRows factors) {
 void transform(Rows factors, const Matrix& square) {
   std::vector<int> all(square.rows());
   std::iota(all.begin(), all.end(), 0);
-  Eigen::RowVectorXd result(factors.cols());
-  for (Index row = 0; row < factors.rows(); ++row) {
-    combine(view(square), all.data(), factors.row(row).data(), square.rows(), result.data());
-    factors.row(row) = result;
+  Matrix result(kLanes, factors.cols());
+  for (Index first = 0; first < factors.rows(); first += kLanes) {
+    const Index count = std::min<Index>(kLanes, factors.rows() - first);
+    const double* rows[kLanes];
+    for (Index lane = 0; lane < kLanes; ++lane)
+      rows[lane] = &factors(first + std::min(lane, count - 1), 0);
+    combine_lanes(view(square), all.data(), rows, square.rows(), result.data());
+    factors.middleRows(first, count) = result.topRows(count);
   }
 }
 

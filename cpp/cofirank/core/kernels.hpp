@@ -9,6 +9,10 @@ namespace cofirank {
 // out = the sum of weights[i] * factors.row(picks[i])
 void combine(ConstRows factors, const int* picks, const double* weights, Index count, double* out);
 
+// The same for kLanes sets of weights, which then share their reads. `out` has a row for each.
+void combine_lanes(ConstRows factors, const int* picks, const double* const* weights, Index count,
+                   double* out);
+
 // out[i] = factors.row(picks[i]) . vector
 void project(ConstRows factors, const int* picks, Index count, const double* vector, double* out);
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cofirank/solvers/solvers.hpp"
 
 namespace cofirank {
@@ -60,20 +62,24 @@ void solve_rows_by_bundle(Risk& risk, Model& model, BundleLimits limits, Index m
 }
 
 void alternate_bundles(const Problem& problem, Model& model, Progress& progress) {
-  const BundleLimits limits{problem.options.bundle_tol, problem.options.bundle_max_iter};
+  BundleLimits limits{problem.options.bundle_tol, problem.options.bundle_max_iter};
   Risk risk(problem, model.width());
-  Bundle bundle(model.cols().size(), limits);
   problem.prepare(model);
   risk.zero_unused(model);
   progress.start(risk.of(model) + model.penalty());
-  BundleResult last;
-  do {
+  for (bool go_on = true; go_on; progress.announce(model)) {
+    Bundle bundle(model.cols().size(), limits);
     solve_rows_by_bundle(risk, model, limits, problem.scores.cols);
     if (problem.options.graph_kernel) solve_graph(risk, model, bundle);
     model.balance();
-    last = solve_cols(risk, model, bundle);
+    const BundleResult last = solve_cols(risk, model, bundle);
     progress.report.gap = last.gap;
-  } while (progress.next_round(model, last.value + model.row_penalty()));
+    const double objective = last.value + model.row_penalty();
+    // A phase that may stop farther from its minimum than a round gains would stall the fit.
+    const double gain = progress.report.objective / objective - 1;
+    limits.tolerance = std::min(limits.tolerance, std::max(gain, problem.options.tol) / 4);
+    go_on = progress.record(objective, objective);
+  }
 }
 
 }  // namespace cofirank

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cofirank/core/kernels.hpp"
 #include "cofirank/optimizers/anderson.hpp"
 #include "cofirank/solvers/ridge.hpp"
@@ -32,22 +34,33 @@ void alternate_ridges(const Problem& problem, Model& model, Progress& progress) 
     return Risk(problem, model.width()).of(model) + model.penalty();
   };
 
+  const auto solve_cols = [&] {
+    cols.solve(view(model.row_side(scores)), model.cols());
+    model.balance();
+  };
+
+  if (is_cold(model)) {
+    problem.prepare(model);
+    solve_rows();
+    solve_cols();
+    model.align_axes();  // a huge component must not drown the others in its rounding error
+  }
   problem.prepare(model);
   progress.start(solve_rows());
   Anderson anderson(model.cols().size());
   Vector before;
-  double objective;
-  do {
+  for (bool go_on = true; go_on; progress.announce(model)) {
     before = flat(model.cols());
-    cols.solve(view(model.row_side(scores)), model.cols());
-    model.balance();
+    solve_cols();
     const bool extrapolated = anderson.extrapolate(before, flat(model.cols()));
-    objective = solve_rows();
+    double objective = solve_rows();
     if (extrapolated && !(objective <= progress.report.objective)) {
       anderson.retract(flat(model.cols()));
       objective = solve_rows();
     }
-  } while (progress.next_round(model, objective, 1e-14 * objective));
+    // Scores far from zero have a large penalty that no round can lower, so it does not count.
+    go_on = progress.record(objective, std::max(objective - model.penalty(), 0.0));
+  }
 }
 
 void fold_in_by_ridge(const Problem& problem, Model& model) {

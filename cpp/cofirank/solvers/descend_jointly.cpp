@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "cofirank/optimizers/lbfgs.hpp"
 #include "cofirank/solvers/solvers.hpp"
@@ -116,14 +117,10 @@ Vector step_scales(const Risk& risk, const Model& model) {
 
 void descend_jointly(const Problem& problem, Model& model, Progress& progress) {
   Risk risk(problem, model.width());
-  const bool is_ranking = problem.options.loss != LossKind::squared;
-  if (is_cold(model)) {
-    start_from_least_squares(problem, model);
-    problem.prepare(model);
-    if (is_ranking) choose_scale(risk, model);
-  } else {
-    problem.prepare(model);
-  }
+  const bool cold = is_cold(model);
+  if (cold) start_from_least_squares(problem, model);
+  problem.prepare(model);
+  if (cold && problem.options.loss != LossKind::squared) choose_scale(risk, model);
   risk.zero_unused(model);
   model.align_axes();
 
@@ -137,12 +134,18 @@ void descend_jointly(const Problem& problem, Model& model, Progress& progress) {
       },
       flat(model.parameters));
   progress.start(lbfgs.value());
-  for (bool go_on = true; go_on;) {
+  for (bool go_on = true; go_on; progress.announce(model)) {
     const Vector scales = step_scales(risk, model);
     int steps = 0;
     while (steps < kStepsPerRound && lbfgs.step(scales)) ++steps;
     flat(model.parameters) = lbfgs.point();
-    go_on = progress.next_round(model, lbfgs.value());
+    go_on = progress.record(lbfgs.value(), lbfgs.value());
+    if (!go_on) {
+      // A row with few scores, such as a new one, weighs too little to have held up the stop.
+      const Index few = problem.scores.entries() / problem.scores.rows / 2;
+      solve_rows_by_bundle(risk, model, {1e-7, 200}, few);
+      progress.report.objective = risk.of(model) + model.penalty();
+    }
   }
 }
 

@@ -34,16 +34,22 @@ double Problem::typical_energy() const {
 }
 
 void Problem::prepare(Model& model) const {
-  model.excite((is_cold(model) ? 1 : 1e-3) * typical_energy(), options.seed);
+  double energy = typical_energy();
+  if (!is_cold(model)) {
+    energy *= 1e-3;
+    // Beside huge scores, a component that matters can be far smaller than is typical.
+    if (options.loss == LossKind::squared) energy = std::min(energy, 1e-2 * options.row_reg);
+  }
+  model.excite(energy, options.seed);
 }
 
-bool Progress::next_round(const Model& model, double objective, double noise) {
+bool Progress::record(double objective, double scale) {
+  const double noise = 1e-14 * objective;
   const double gain = std::exchange(report.objective, objective) - objective;
   // Gains that are small but growing mean that the factors are leaving a saddle.
   const bool slowing = gain <= std::max(std::exchange(last_gain_, gain), noise);
-  const bool converged = slowing && gain <= options_.tol * objective + noise;
+  const bool converged = slowing && gain <= options_.tol * scale + noise;
   ++report.iterations;
-  if (hooks_.on_round) hooks_.on_round(model, report);
   if (converged && report.iterations >= options_.min_iter) {
     report.stop_reason = StopReason::converged;
     return false;

@@ -34,8 +34,13 @@ class Progress {
 
   void start(double objective) { report.objective = objective; }
 
-  // Records a round, and says whether to go on. A gain below `noise` is rounding error.
-  bool next_round(const Model& model, double objective, double noise = 0);
+  // Counts a round, and says whether to go on. The tolerance is a fraction of `scale`.
+  bool record(double objective, double scale);
+
+  // Shows the caller the end of a round.
+  void announce(const Model& model) const {
+    if (hooks_.on_round) hooks_.on_round(model, report);
+  }
 
   Report report;
 

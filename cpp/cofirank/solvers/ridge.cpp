@@ -100,8 +100,8 @@ void Ridge::load_gram(const Design& design, Index row, Matrix& gram) const {
     gram = design.full_gram;
     add_outer_products(design.for_gram, holes_.data() + first_hole_[row], scores_.cols - count, -1,
                        gram);
-    // If the holes held nearly all of some column's weight, the difference is mostly rounding.
-    if ((gram.diagonal().array() >= 1e-4 * design.full_gram.diagonal().array()).all()) return;
+    // If the holes held most of some column's weight, the difference has lost too many digits.
+    if ((gram.diagonal().array() >= 0.1 * design.full_gram.diagonal().array()).all()) return;
   }
   gram.setZero();
   add_outer_products(design.for_gram, scores_.columns_of(row), count, 1, gram);
@@ -146,10 +146,16 @@ void Ridge::solve_batch(const Design& design, const int* rows, Batch& batch, Row
   const Index size = settings_.unknowns, pinned = settings_.pinned;
   const Packet* factor = batch.factor.data();
   Packet* x = batch.right.data();
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const int row = rows[lane];
-    combine(design.for_scores, scores_.columns_of(row), scores_.values_of(row).data(),
-            scores_.count(row), &batch.sums(lane, 0));
+  const double* values[kLanes];
+  for (int lane = 0; lane < kLanes; ++lane) values[lane] = scores_.values_of(rows[lane]).data();
+  if (batch.patterns.front() == batch.patterns.back()) {
+    combine_lanes(design.for_scores, scores_.columns_of(rows[0]), values, scores_.count(rows[0]),
+                  batch.sums.data());
+  } else {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      combine(design.for_scores, scores_.columns_of(rows[lane]), values[lane],
+              scores_.count(rows[lane]), &batch.sums(lane, 0));
+    }
   }
   for (Index i = 0; i < size; ++i) {
     x[i] = Packet(batch.sums(0, i), batch.sums(1, i), batch.sums(2, i), batch.sums(3, i));

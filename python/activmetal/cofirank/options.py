@@ -46,11 +46,11 @@ def solver_options(params: Mapping[str, Any], warm: bool = False) -> Options:
 
 def _default_tol(params: Mapping[str, Any], warm: bool) -> float:
     if params["solver"] == "bundle":
-        return 3e-3
+        return 1e-3
     if params["loss"] != "squared":
         return 1e-3
     # A warm start follows a small change, whose effect a coarse tolerance would miss.
-    return 1e-7 if warm else 1e-5
+    return 1e-8 if warm else 2e-5
 
 
 def _usable_cores() -> int:
