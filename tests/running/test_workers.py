@@ -122,6 +122,18 @@ def test_an_objective_from_a_module_loaded_by_path(history, tmp_path, monkeypatc
     assert Search(history).run(module.objective, max_evals=1, timeout=60).score == 7
 
 
+def test_threads_that_a_users_module_starts_are_alive_in_the_worker(history, tmp_path, monkeypatch):
+    (tmp_path / "threaded.py").write_text(
+        "import threading\n"
+        "thread = threading.Thread(target=threading.Event().wait, daemon=True)\n"
+        "thread.start()\n"
+        "def objective(name): return thread.is_alive()\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    objective = importlib.import_module("threaded").objective
+    assert Search(history).run(objective, max_evals=1, timeout=60).score == 1
+
+
 def test_an_objective_that_cannot_travel_blames_no_algorithm(history):
     class Unloadable:
         def __reduce__(self):

@@ -102,7 +102,8 @@ def run(args: argparse.Namespace) -> None:
         )
     except KeyboardInterrupt:
         if search.best is not None:
-            _note(f"{where} keeps {len(search.runs)} finished; the same command resumes")
+            again = "the same command without --fresh" if args.fresh else "the same command"
+            _note(f"{where} keeps {len(search.runs)} finished; {again} resumes")
         raise
     if args.save_to is not None:
         run_row.add(search, args.add_row, args.save_to)

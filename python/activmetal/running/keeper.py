@@ -1,7 +1,7 @@
 """The process that keeps one worker: it times the worker's runs, stops it and replaces it.
 
-A keeper imports what the objective needs but never calls it, so it can safely fork a new worker in
-milliseconds. It stops the worker as soon as the search hangs up, which SIGKILL does too.
+A keeper imports the objective's libraries but never calls it, so it can safely fork a new worker
+in milliseconds. It stops the worker as soon as the search hangs up, which SIGKILL does too.
 """
 
 import ctypes
@@ -37,7 +37,7 @@ def main(descriptor: int) -> None:
     worker = None
     try:
         parcel, timeout, sys.argv = search.recv()
-        for module in parcel.modules:
+        for module in parcel.libraries:
             with suppress(Exception):  # The worker reports those that matter.
                 import_module(module)
         while True:

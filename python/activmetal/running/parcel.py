@@ -6,6 +6,7 @@ import pickle
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import IO, Any
 
@@ -24,8 +25,8 @@ class Parcel:
     descriptor: int
     spans: list[slice]
     """The pickle, then each array's data."""
-    modules: list[str]
-    """What unpacking will import."""
+    libraries: list[str]
+    """What unpacking will import, and is safe to import before a fork."""
 
     def unpack(self) -> Any:
         # Copy on write: workers share the pages, yet each may change its own arrays.
@@ -38,7 +39,7 @@ def pack(objective: Objective, file: IO[bytes]) -> Parcel:
     pickled, spans = io.BytesIO(), []
     arrays: list[pickle.PickleBuffer] = []
     pickler = _Pickler(pickled, protocol=5, buffer_callback=arrays.append)
-    pickler.modules, pickler.cleanup = {}, ExitStack()
+    pickler.modules, pickler.cleanup = set(), ExitStack()
     try:
         with pickler.cleanup:
             pickler.dump(objective)
@@ -49,7 +50,7 @@ def pack(objective: Objective, file: IO[bytes]) -> Parcel:
         spans.append(slice(file.tell(), file.tell() + len(part)))
         file.write(part)
     file.flush()
-    return Parcel(file.fileno(), spans, list(pickler.modules))
+    return Parcel(file.fileno(), spans, _libraries(pickler.modules))
 
 
 def unsendable(error: BaseException) -> InputError:
@@ -60,24 +61,45 @@ def unsendable(error: BaseException) -> InputError:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    modules: dict[str, None]
+    """Notes the modules that the objective refers to."""
+
+    modules: set[ModuleType]
     cleanup: ExitStack
 
     def reducer_override(self, value: object) -> Any:
-        if isinstance(value, ModuleType):
-            self._note(value.__name__)
-        elif isinstance(value, type | FunctionType):
-            self._note(value.__module__)
+        module = _home(value)
+        if module is not None and module not in self.modules:
+            self.modules.add(module)
+            by_value = cloudpickle.list_registry_pickle_by_value()
+            if _only_here(module) and module.__name__ not in by_value:
+                cloudpickle.register_pickle_by_value(module)
+                self.cleanup.callback(cloudpickle.unregister_pickle_by_value, module)
         return super().reducer_override(value)
 
-    def _note(self, name: str) -> None:
-        if name in self.modules or name not in sys.modules or name == "__main__":
-            return
-        self.modules[name] = None
-        module = sys.modules[name]
-        if _only_here(module) and name not in cloudpickle.list_registry_pickle_by_value():
-            cloudpickle.register_pickle_by_value(module)
-            self.cleanup.callback(cloudpickle.unregister_pickle_by_value, module)
+
+def _home(value: object) -> ModuleType | None:
+    """The module that a value is or, for a class or function, comes from; but not the script."""
+    name = None
+    if isinstance(value, ModuleType):
+        name = value.__name__
+    elif isinstance(value, type | FunctionType):
+        name = value.__module__
+    return None if name in (None, "__main__") else sys.modules.get(str(name))
+
+
+def _libraries(modules: set[ModuleType]) -> list[str]:
+    """The installed ones among these modules, and among those that the user's own ones use.
+
+    A user's module may start threads or a GPU as it loads, and neither survives a fork.
+    """
+    own = (module for module in modules if not _installed(module))
+    used = {_home(value) for module in own for value in list(vars(module).values())}
+    return sorted(module.__name__ for module in modules | used if module and _installed(module))
+
+
+def _installed(module: ModuleType) -> bool:
+    folders = Path(getattr(module, "__file__", None) or "").parts
+    return not {"site-packages", "dist-packages"}.isdisjoint(folders)
 
 
 def _only_here(module: ModuleType) -> bool:
