@@ -18,14 +18,14 @@ CELLS = 10_000_000
 GENERATOR = np.random.default_rng(0)
 
 
-def seconds(call: Callable[[], object], repeats: int = 2) -> float:
-    """The least CPU time of a few calls."""
+def seconds(call: Callable[[], object], repeats: int = 4) -> np.ndarray:
+    """The least wall-clock time and the least CPU time of a few calls."""
     times = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = np.array([time.perf_counter(), time.process_time()])
         call()
-        times.append(time.process_time() - start)
-    return min(times)
+        times.append([time.perf_counter(), time.process_time()] - start)
+    return np.min(times, axis=0)
 
 
 def wide(rows: int, holes: float = 0) -> pd.DataFrame:
@@ -41,15 +41,18 @@ def long(datasets: int = 1000, folds: int = 5) -> pd.DataFrame:
     return runs.assign(fold=run % folds, score=GENERATOR.random(len(run)).round(6))
 
 
-def report(case: str, ours: float, peer: float | None = None, target: str = "") -> None:
-    beside = f"{peer:.2f} s | {ours / peer:.2f} ×" if peer else " | "
-    print(f"| {case} | {ours:.3g} s | {beside} | {target} |", flush=True)
+def report(case: str, ours: np.ndarray, peer: np.ndarray | None = None) -> None:
+    beside = " | | |"
+    if peer is not None:
+        wall, cpu = ours / peer
+        beside = f"{peer[0]:.2f} s | {wall:.2f} × | at most 2 × | {cpu:.2f} ×"
+    print(f"| {case} | {ours[0]:.3g} s | {beside} |", flush=True)
 
 
 def compare(case: str, path: Path, options: dict | None = None, **peer_options: str) -> None:
     peer = seconds(partial(pd.read_csv, path, **peer_options))
     ours = seconds(partial(am.read_history, path, "maximize", **(options or {})))
-    report(f"read {case}", ours, peer, "at most 2 ×")
+    report(f"read {case}", ours, peer)
 
 
 def refuse(path: Path) -> None:
@@ -68,8 +71,8 @@ def inspect(path: Path) -> None:
 
 def main(folder: Path) -> None:
     path = folder / "results.csv"
-    print("| Ten million cells | CPU time | `pandas.read_csv` | Ratio | Target |")
-    print("| --- | --- | --- | --- | --- |")
+    print("| Ten million cells | Time | `pandas.read_csv` | Ratio | Target | CPU ratio |")
+    print("| --- | --- | --- | --- | --- | --- |")
     wide(1000).to_csv(path)
     compare("1,000 × 10,000", path)
     wide(100_000, holes=0.3).to_csv(path, na_rep="NA")
@@ -82,8 +85,7 @@ def main(folder: Path) -> None:
     names = np.arange(1_000_000).astype(str)
     runs = {"dataset": np.char.add("d", names), "algorithm": np.char.add("a", names), "score": 0.5}
     pd.DataFrame(runs).to_csv(path, index=False)
-    peer = seconds(partial(pd.read_csv, path))
-    report("refuse a million names on each side", seconds(partial(refuse, path)), peer, "quickly")
+    report("refuse a million names on each side", seconds(partial(refuse, path), repeats=1))
 
     history = am.History(wide(1000), "maximize")
     report("leave a row out of 1,000 × 10,000", seconds(partial(history.without, ["d7"])))

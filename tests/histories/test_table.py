@@ -51,6 +51,12 @@ def test_na_is_a_name_among_codes(write):
     assert read_table(write("x,land\n1,DE\n2,NA\n3,FR"))["land"].tolist() == ["DE", "NA", "FR"]
 
 
+def test_negatives_and_dates(write):
+    table = read_table(write("sum;day\n1,5;02.01.2024\n(2,5);03.01.2024\n4-;04.01.2024"))
+    assert table["sum"].tolist() == [1.5, -2.5, -4]
+    assert table["day"][0] == "02.01.2024"
+
+
 def test_words_only(write):
     table = read_table(write('colour,note\nred,"a 1 2\nb 3 4"\nblue,c 5 6\n'))
     assert table.to_dict("list") == {"colour": ["red", "blue"], "note": ["a 1 2\nb 3 4", "c 5 6"]}
@@ -68,6 +74,7 @@ def test_without_a_header(write):
     [
         ("", "empty"),
         ("a,b\n", "no rows"),
+        ('a,b\n1,x\n2,"y\n3,z\n', "quote in line 3"),
         ("a,a\n1,2", "'a' appears more than once"),
         ("a,b\n" + "".join(f"{i},1\n" for i in range(30)) + "3o,1", "'a' in row 31 is '3o'"),
     ],

@@ -67,6 +67,8 @@ FORMS = {
     "write.table": '"svm" "knn" "tree"\n"iris" 0.912 0.85 0.7\n"wine" 0.5 NA 0.625\n'
     '"glass" 0.25 0.375 0.4\n',
     "row numbers": FRAME.rename_axis("dataset").reset_index().to_csv(),
+    "remarks": FRAME.assign(Remarks=["checked", None, "rerun"]).to_csv(),
+    "spaces before quotes": CLEAN.replace("svm", ' "svm"').replace("0.85", ' "0.85"'),
     "names last": FRAME.assign(dataset=FRAME.index).to_csv(index=False),
     "repeated header": CLEAN.replace("glass", HEADER + "\nglass"),
     "single spaces": MARKED.replace(",", " "),

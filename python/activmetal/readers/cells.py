@@ -44,12 +44,20 @@ def is_missing(cell: Any) -> bool:
 
 def is_number(cell: Any) -> bool:
     if isinstance(cell, str):
-        return _MEAN.fullmatch(cell) is not None and not is_missing(cell)
+        digits = match["digits"] if (match := _MEAN.fullmatch(cell)) else "nan"
+        return bool(_PLAIN.fullmatch(digits) or _GROUPED.fullmatch(digits))
     return isinstance(cell, Real) and not is_missing(cell)
 
 
 def is_text(cell: Any) -> bool:
-    return not is_missing(cell) and not is_number(cell)
+    return not (
+        is_missing(cell) or is_number(cell) or str(cell).lower().startswith(("nan+", "nan ±"))
+    )
+
+
+def is_numeric(cells: pd.DataFrame) -> npt.NDArray[np.bool_]:
+    """Which columns already hold numbers, and nothing else."""
+    return np.array([dtype.kind in "biuf" for dtype in cells.dtypes.tolist()], dtype=bool)
 
 
 def decimal_mark(cells: Iterable[Any]) -> str | None:
@@ -99,7 +107,7 @@ def numbers(
     cells: pd.DataFrame, decimal: str | None, place: Callable[[int, int], str]
 ) -> npt.NDArray[np.float64]:
     """The values of a block of cells. `place` names a row and a column for a message."""
-    typed = np.array([dtype.kind in "biuf" for dtype in cells.dtypes], dtype=bool)
+    typed = is_numeric(cells)
     if typed.all():
         return cells.to_numpy(float, na_value=np.nan)
     values = np.empty(cells.shape, order="F")

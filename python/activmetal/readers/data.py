@@ -15,6 +15,8 @@ from activmetal.readers.table import Options
 
 # Fewer than among numbers: "None" and "-" are common categories.
 _NO_CATEGORY = {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
+_ACCOUNTING = re.compile(r"^\s*(?:\(([$\d.,]+)\)|([\d.,]+)-)\s*$")
+"""A negative number, as in (20.5) or 20.5-."""
 _TRUTH = {"true": True, "false": False}
 
 
@@ -51,10 +53,15 @@ def _typed(column: "pd.Series[Any]", decimal: str | None) -> Any:
     if column.dtype.kind in "biufmM" or isinstance(column.dtype, pd.CategoricalDtype):
         return column.array
     codes, distinct = distinct_cells(column)
+    if any(map(is_number, distinct[:1000])) and any(map(_ACCOUNTING.fullmatch, map(str, distinct))):
+        signed = column.str.replace(_ACCOUNTING, r"-\1\2", regex=True).fillna(column)
+        if not any(map(is_text, distinct_cells(signed)[1])):
+            return _typed(signed, decimal)
     texts = [cell for cell in distinct[:1000] if is_text(cell) or isinstance(cell, bool)]
+    found = [cell for cell in distinct[:1000] if is_number(cell)]
     # Text in one or two spellings among many numbers is a slip, and `numbers` names its cell.
-    slip = len(texts) <= 2 and sum(map(is_number, distinct[:1000])) >= 20
-    if slip or (not texts and (any(map(is_number, distinct)) or len(distinct) < 2)):
+    slip = len(texts) <= 2 and (len(found) >= 20 or sum("." in str(cell) for cell in found) >= 3)
+    if slip or (not texts and (found or len(distinct) < 2)):
         return numbers(
             column.to_frame(), decimal, lambda row, _: f"{column.name!r} in row {row + 1}"
         )[:, 0]

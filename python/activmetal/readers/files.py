@@ -3,7 +3,6 @@
 import bz2
 import csv
 import gzip
-import io
 import json
 import lzma
 import zlib
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from activmetal.errors import InputError
 from activmetal.history import MAX_CELLS, check_size
@@ -43,7 +43,7 @@ def load(source: Source, options: Options, keeps_text: KeepsText) -> Table:
         return _from_parquet(path, options)
     try:
         return read_text(utf8(path, options.encoding), options, keeps_text)
-    except csv.Error as error:
+    except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError(f"a quote is never closed, or it is not a table ({error})") from None
 
 
@@ -60,18 +60,18 @@ def reading(source: object) -> Iterator[None]:
 
 def utf8(path: Path, encoding: str | None) -> bytes:
     """A text file's content, unpacked, as UTF-8 without a byte-order mark."""
+    size, blocks = path.stat().st_size, []
     with COMPRESSED.get(path.suffix.lower(), open)(path, "rb") as stream:
-        content = io.BytesIO()
         try:
-            while block := stream.read(1 << 24):
-                content.write(block)
-                if max(content.tell(), path.stat().st_size) > MAX_BYTES:
-                    raise InputError(
-                        f"it is past the limit of {MAX_BYTES:,} bytes; keep less of it"
-                    )
+            # A plain file comes in one block; a packed one is stopped as soon as it is too long.
+            while size <= MAX_BYTES and (block := stream.read(max(size, 1 << 24))):
+                blocks.append(block)
+                size = sum(map(len, blocks))
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             raise InputError(f"it is damaged or misnamed ({error}); save it again") from None
-    data = content.getvalue()
+    if size > MAX_BYTES:
+        raise InputError(f"it is past the limit of {MAX_BYTES:,} bytes; keep less of it")
+    data = b"".join(blocks)
     encoding = encoding or json.detect_encoding(data)
     try:
         if encoding != "utf-8" or not data.isascii():
@@ -113,7 +113,6 @@ def _from_frame(frame: pd.DataFrame, options: Options, native: bool) -> Table:
 
 
 def _from_parquet(path: Path, options: Options) -> Table:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     with path.open("rb") as stream:

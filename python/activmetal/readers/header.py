@@ -76,7 +76,9 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 def as_name(cell: Any) -> str:
     """A spreadsheet keeps the name 31 as the number 31.0."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    if isinstance(cell, str):
+        return cell.strip()
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
 def _names(row: Row, body: list[Row], margin: int) -> list[str]:

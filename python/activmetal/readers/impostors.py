@@ -10,6 +10,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from activmetal.errors import InputError
+from activmetal.readers.header import GLANCE
 from activmetal.readers.table import folded
 from activmetal.readers.words import DESCRIPTION, SPREAD, SUMMARY, Vocabulary, words
 
@@ -43,10 +44,10 @@ def refuse_impostors(frame: pd.DataFrame, keep: Sequence[Hashable]) -> None:
         suspects = [name for name in columns if name in SUMMARY or name in DESCRIPTION]
         suspects += _companions(columns)
         suspects += [columns[column] for column in _counts(values[:1000], whole)]
-        suspects += columns[-1:] if _sums_up(values[:1000].T) else []
+        suspects += columns[-1:] if _sums_up(values.T) else []
         # Summaries stand at the edges, so a very tall table needs no look at its middle.
         suspects += [name for name in rows[:5000] + rows[5000:][-5000:] if name in SUMMARY]
-        suspects += rows[-1:] if _sums_up(values[:, :1000]) else []
+        suspects += rows[-1:] if _sums_up(values) else []
     refuse_summaries(suspects, keep)
 
 
@@ -78,12 +79,12 @@ def _unless_kept(names: Iterable[Any], keep: Sequence[Hashable]) -> list[Any]:
 
 def _companions(columns: list[Any]) -> list[Any]:
     """Columns such as svm_std, beside svm or svm_mean."""
-    split = [tuple(words(name)) for name in columns]
+    split = [words(name) for name in columns]
     known = set(split)
     return [
         name
         for name, parts in zip(columns, split, strict=True)
-        if len(parts) > 1
+        if not SPREAD.isdisjoint(parts)
         and any(
             word in SPREAD and not known.isdisjoint({rest, (*rest, "mean"), ("mean", *rest)})
             for word, rest in ((parts[-1], parts[:-1]), (parts[0], parts[1:]))
@@ -93,8 +94,10 @@ def _companions(columns: list[Any]) -> list[Any]:
 
 def _whole_columns(values: Floats) -> list[int]:
     """The columns of whole numbers that are complete and not all alike."""
-    whole = (values == np.round(values)).all(axis=0) & (values != values[:1]).any(axis=0)
-    return list(np.flatnonzero(whole).tolist())
+    columns = np.flatnonzero((values[:GLANCE] % 1 == 0).all(axis=0))
+    values = values[:, columns]
+    whole = (values % 1 == 0).all(axis=0) & (values != values[:1]).any(axis=0)
+    return list(columns[whole].tolist())
 
 
 def _is_keyed(whole: Floats) -> bool:
@@ -110,8 +113,10 @@ def _is_keyed(whole: Floats) -> bool:
 
 def _counts(values: Floats, whole: list[int]) -> list[int]:
     """Whole numbers far above all the fractions, such as a dataset's size beside accuracies."""
+    if len(values) < 3 or not whole:
+        return []
     others = np.delete(values, whole, axis=1)
-    if len(values) < 3 or not (others % 1 > 0).any():
+    if not (others % 1 > 0).any():
         return []
     limit = max(np.nanmax(others), 1)
     return [j for j in whole if values[:, j].min() > limit and values[:, j].max() > 2 * limit]
@@ -119,10 +124,11 @@ def _counts(values: Floats, whole: list[int]) -> list[int]:
 
 def _sums_up(values: Floats) -> bool:
     """Whether the last row is, but for rounding, the mean or the sum of the others."""
-    usable = np.isfinite(values[-1]) & (np.isfinite(values[:-1]).sum(axis=0) >= 3)
-    if usable.sum() < 3:
+    if len(values) < 4:
         return False
-    last, others = values[-1, usable], values[:-1, usable]
+    values = values[:, np.flatnonzero(np.isfinite(values[-1]))[:12]]
+    values = values[:, np.isfinite(values[:-1]).sum(axis=0) >= 3]
+    last, others = values[-1], values[:-1]
     spread = np.nanstd(others, axis=0)
     if np.count_nonzero(spread > 1e-9 * np.abs(last)) < 3:
         return False

@@ -71,9 +71,11 @@ def read_long(
             row = int(wrong.argmax())
             need = "a finite number" if np.isinf(values[row]) else "a time that is not negative"
             raise InputError(f"{place(row)} is {values[row]}; give {need}, or leave the cell empty")
-        means = pd.Series(values).groupby(pairs, sort=False).mean()
-        grid = np.full((len(datasets), len(algorithms)), np.nan)
-        grid.flat[means.index.to_numpy()] = means.to_numpy()
+        shape, known = (len(datasets), len(algorithms)), ~np.isnan(values)
+        cells, values = (pairs, values) if known.all() else (pairs[known], values[known])
+        sums = np.bincount(cells, values, shape[0] * shape[1]).astype(float, copy=False)
+        with np.errstate(invalid="ignore"):  # 0 / 0 is a hole.
+            grid = np.divide(sums, np.bincount(cells, minlength=len(sums)), out=sums).reshape(shape)
         labels = (pd.Index(names, tupleize_cols=False) for names in (datasets, algorithms))
         return pd.DataFrame(grid, next(labels), next(labels), copy=False)
 
@@ -119,25 +121,30 @@ def _refuse_unlike_repeats(
     table: Table, pairs: Codes, used: set[int], ignore: Sequence[Hashable]
 ) -> None:
     """Folds and seeds may be averaged; other settings, other metrics or train with test may not."""
-    runs, count = _refined(pairs)
-    if count == len(pairs):
-        return
-    suspects = {}
+    folds, others = [], {}
     for column, heading in enumerate(table.headings):
         if column in used or folded(heading) in map(folded, ignore) or heading in BOOKKEEPING:
             continue
-        codes, values = distinct_cells(table.cells.iloc[:, column])
-        if heading in REPEAT and "train" not in map(folded, values[:10]):
-            # A run's own id tells every row apart, and so explains nothing.
-            if len(values) < len(pairs):
-                runs, count = _refined(runs * (len(values) + 1) + codes + 1)
+        cells = table.cells.iloc[:, column]
+        numeric = cells.dtype.kind in "iuf"
+        if heading in REPEAT and (numeric or "train" not in map(folded, distinct_cells(cells)[1])):
+            folds.append(cells)
+        elif not (numeric and heading in METRIC):
+            others[heading] = cells
+    if not others:
+        return
+    runs, count = _refined(pairs, np.zeros_like(pairs))
+    for cells in folds:
+        codes, values = distinct_cells(cells)
+        if len(values) < len(pairs):  # A run's own id tells every row apart, and explains nothing.
+            runs, count = _refined(runs, codes)
+    for heading, cells in others.items():
+        if count == len(pairs):
+            return
+        codes, values = distinct_cells(cells)
         # A setting recurs from one dataset to the next; a measurement or an id seldom does.
-        elif (2 * len(values) <= len(pairs) or not SETTING.isdisjoint(words(heading))) and not (
-            heading in METRIC and table.cells.dtypes.iloc[column].kind in "iuf"
-        ):
-            suspects[heading] = codes, values
-    for heading, (codes, values) in suspects.items():
-        if count < len(pairs) and _refined(runs * (len(values) + 1) + codes + 1)[1] > count:
+        setting = 2 * len(values) <= len(pairs) or not SETTING.isdisjoint(words(heading))
+        if setting and _refined(runs, codes)[1] > count:
             raise InputError(
                 f"runs of one algorithm on one dataset differ in {heading!r}; add that column to "
                 "algorithm= (--algorithm), choose rows with where= (--where), or average over it "
@@ -145,6 +152,7 @@ def _refuse_unlike_repeats(
             )
 
 
-def _refined(keys: Codes) -> tuple[Codes, int]:
-    codes, distinct = pd.factorize(keys)
-    return codes, len(distinct)
+def _refined(groups: Codes, codes: Codes) -> tuple[Codes, int]:
+    """The groups split by the codes, and how many there then are."""
+    refined, distinct = pd.factorize(groups * (codes.max(initial=0) + 2) + codes + 1)
+    return refined, len(distinct)

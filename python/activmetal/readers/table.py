@@ -9,7 +9,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from activmetal.errors import InputError
-from activmetal.readers.cells import decimal_mark, distinct_cells
+from activmetal.readers.cells import decimal_mark, distinct_cells, is_numeric
 from activmetal.readers.header import GLANCE, SAMPLE_ROWS, Header, as_name
 from activmetal.text import nearest
 
@@ -78,7 +78,7 @@ class Table:
             names = [name.rstrip("/") for name in names]
         if "" in names:
             row = self.cells.iloc[int(np.argmax(codes == names.index("")))]
-            shown = ", ".join(map(str, row.iloc[:5].dropna()))
+            shown = ", ".join(str(cell) for cell in row.iloc[:5].dropna() if cell != "")
             raise InputError(
                 f"the row ({shown:.60}) names no {kind}; fill that in or remove the row"
             )
@@ -99,7 +99,9 @@ class Table:
         if (codes < 0).any():
             names.append("")
         merged, unique = pd.factorize(pd.Series(names, dtype=object))  # "iris " is "iris".
-        return merged[codes], unique.tolist()
+        return codes if len(unique) == len(distinct) == len(names) else merged[
+            codes
+        ], unique.tolist()
 
 
 def folded(name: object) -> str:
@@ -139,26 +141,27 @@ def tidy(body: pd.DataFrame, header: Header, decimal: str | None) -> Table:
 
 def _clutter(body: pd.DataFrame) -> npt.NDArray[np.bool_]:
     """Empty rows, notes below the table, and headers repeated by joining files."""
-    # Few rows are empty in the last column too, so the others need no look.
-    bare = _blank(body.iloc[:, -1]) if body.shape[1] > 1 else np.ones(len(body), dtype=bool)
-    rest = body.iloc[np.flatnonzero(bare), 1:-1]
-    typed = np.array([dtype.kind in "biuf" for dtype in rest.dtypes], dtype=bool)
-    empty = rest.iloc[:, typed].isna().to_numpy(bool).all(axis=1)
-    for _, column in rest.iloc[:, ~typed].items():
-        empty &= _blank(column)
-    bare[bare] = empty
-    clutter = bare & _blank(body.iloc[:, 0])
-    if body.shape[1] > 1 and not bare.all():
-        end = len(body) - int(np.argmin(bare[::-1]))
-        clutter[end:] = np.logical_or.accumulate(clutter[end:])
-    repeated = np.ones(len(body), dtype=bool)
-    for position, name in enumerate(body.columns):
-        column = body.iloc[:, position]
-        if name != "":
-            repeated &= column.dtype.kind not in "biuf" and _holds(column, name)
-        if not repeated.any():
+    if body.shape[1] == 1:
+        return _blank(body.iloc[:, 0])
+    typed = is_numeric(body)
+    # Each column rules out most rows, so the later ones have few to look at.
+    bare = np.arange(len(body))
+    for column in sorted(range(1, body.shape[1]), key=lambda column: not typed[column]):
+        if not len(bare):
             break
-    return clutter | repeated if body.shape[1] > 1 else clutter
+        cells = body.iloc[:, column]
+        bare = bare[_blank(cells if len(bare) == len(body) else cells.iloc[bare])]
+    clutter = np.zeros(len(body), dtype=bool)
+    clutter[bare] = _blank(body.iloc[bare, 0])
+    last = bare[bare == np.arange(len(body) - len(bare), len(body))]
+    if len(last) < len(body):
+        clutter[last] = np.logical_or.accumulate(clutter[last])
+    named = np.flatnonzero(body.columns != "")
+    if len(named) and not typed[named].any():
+        clutter |= np.all(
+            [_holds(body.iloc[:, i], body.columns[i]) for i in named[:GLANCE]], axis=0
+        )
+    return clutter
 
 
 def _blank(column: "pd.Series[Any]") -> npt.NDArray[np.bool_]:

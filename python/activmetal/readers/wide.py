@@ -9,11 +9,11 @@ import pandas as pd
 
 from activmetal.errors import InputError
 from activmetal.history import check_unique
-from activmetal.readers.cells import is_number, is_text, numbers
+from activmetal.readers.cells import is_missing, is_number, is_text, numbers
 from activmetal.readers.header import as_name
 from activmetal.readers.impostors import LONG_HINT, refuse_impostors, refuse_long
 from activmetal.readers.table import Options, Table, folded, matches
-from activmetal.readers.words import ALGORITHM, CORNER, DATASET, words
+from activmetal.readers.words import ALGORITHM, CORNER, DATASET, NOTES, words
 from activmetal.text import nearest
 
 
@@ -31,6 +31,11 @@ def read_wide(
     headings = table.headings
     spent = {table.find(name) for name in options.where}
     spent |= {column for name in options.ignore for column in matches(name, headings)}
+    spent |= {
+        column
+        for column, heading in enumerate(headings)
+        if heading in NOTES and not any(map(is_number, _glance(table, column)))
+    }
     named = [table.find(name) for name in options.algorithm or options.dataset]
     left = [
         column for column in range(len(headings)) if column not in spent and column not in named
@@ -84,7 +89,13 @@ def read_wide(
 
 def _is_row_counter(table: Table, columns: list[int], named: bool) -> bool:
     """Whether the first column only numbers the rows, as pandas, R and people do."""
-    if words(table.headings[columns[0]]) not in ([], ["unnamed", "0"], ["index"], ["no"], ["nr"]):
+    if words(table.headings[columns[0]]) not in (
+        (),
+        ("unnamed", "0"),
+        ("index",),
+        ("no",),
+        ("nr",),
+    ):
         return False
     if len(columns) < 2 or not all(str(cell).isdigit() for cell in _glance(table, columns[0])):
         return False
@@ -117,7 +128,7 @@ def _holds_names(table: Table, columns: list[int], kind: str) -> bool:
 
 
 def _glance(table: Table, column: int) -> list[Any]:
-    return list(table.cells.iloc[:1000, column].dropna().tolist())
+    return [cell for cell in table.cells.iloc[:1000, column].dropna().tolist() if cell != ""]
 
 
 def _not_ignored(
@@ -135,9 +146,9 @@ def _not_ignored(
 
 def _refuse_words(cells: pd.DataFrame, row_kind: str) -> None:
     """A whole column of words is no slip in one cell, and has other ways out."""
-    for position, dtype in enumerate(cells.dtypes):
+    for position, dtype in enumerate(cells.dtypes.tolist()):
         if dtype.kind not in "iuf":
-            first = cells.iloc[:30, position].dropna().tolist()
+            first = [cell for cell in cells.iloc[:30, position].tolist() if not is_missing(cell)]
             if len(first) > 1 and all(is_text(cell) for cell in first) and dtype.kind != "m":
                 raise InputError(
                     f"the column {cells.columns[position]!r} holds text, such as {first[0]!r:.40}; "

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
 
 
-def words(name: object) -> list[str]:
-    return [word.lower() for word in _WORD.findall(str(name)[:200])]
+@lru_cache(maxsize=1 << 14, typed=True)  # Each heading is held against several vocabularies.
+def words(name: object) -> tuple[str, ...]:
+    return tuple(map(str.lower, _WORD.findall(str(name)[:200])))
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,12 @@ class Vocabulary:
     filler: frozenset[str]
 
     def __contains__(self, name: object) -> bool:
+        if self.core.isdisjoint(words(name)):
+            return False
         found = {"0" if word.isdigit() else word for word in words(name)}
         if "datasets" in found:
             found.discard("0")  # As in "average of 38 datasets".
-        return not found.isdisjoint(self.core) and found - self.core <= self.filler
+        return found - self.core <= self.filler
 
 
 def _vocabulary(core: str, filler: str = "") -> Vocabulary:
@@ -53,6 +57,7 @@ REPEAT = _vocabulary(
     f"{_REPEAT} random", f"0 id no index number state cv params param {_METRIC} test"
 )
 """A column that numbers repeated runs, or that holds one of them."""
+NOTES = _vocabulary("note notes comment comments remark remarks")
 BOOKKEEPING = _vocabulary(
     "status runstatus state host node worker user date time timestamp seconds runtime duration "
     "note notes comment comments",
