@@ -10,7 +10,7 @@ import activmetal as am
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-def suite() -> dict[str, am.History]:
+def suite():
     """The twelve histories that the headline figures are taken on."""
     folder = DATA / "suite"
     return {
@@ -23,5 +23,28 @@ def suite() -> dict[str, am.History]:
     }
 
 
+def heavy_tailed():
+    """Two more to tune on: SAT solvers' run times, and log losses."""
+    folder = DATA / "published"
+    return {
+        "sat16": am.read_history(folder / "SAT16-MAIN"),
+        "tabzilla_log_loss": am.read_history(
+            folder / "tabzilla" / "tuned_aggregated_results.csv",
+            "minimize",
+            dataset="dataset_name",
+            algorithm="alg_name",
+            score="Log Loss__test_mean",
+        ),
+    }
+
+
 def geometric_mean(values, axis=0):
     return np.exp(np.log(values).mean(axis=axis))
+
+
+def print_markdown(frame, digits=4):
+    frame = frame.reset_index()
+    cells = frame.map(lambda cell: f"{cell:.{digits}f}" if isinstance(cell, float) else str(cell))
+    for row in [list(map(str, frame)), ["---"] * frame.shape[1], *cells.to_numpy()]:
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)

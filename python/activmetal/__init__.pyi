@@ -6,5 +6,11 @@ from .evaluation import leave_one_out as leave_one_out
 from .histories import load_history as load_history
 from .histories import make_artificial as make_artificial
 from .history import History as History
+from .journal import Journal as Journal
 from .readers import read_history as read_history
+from .readers import read_table as read_table
+from .search import Run as Run
 from .search import Search as Search
+from .sklearn import ActiveClassifier as ActiveClassifier
+from .sklearn import ActiveRegressor as ActiveRegressor
+from .sklearn import ActiveSearchCV as ActiveSearchCV

@@ -1,9 +1,11 @@
-"""Printing results, as tables for people and as JSON for programs."""
+"""Results, as tables for people and as JSON or CSV for programs."""
 
 from __future__ import annotations
 
 import json
 import math
+import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from activmetal.text import plain
@@ -12,12 +14,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def print_table(frame: pd.DataFrame) -> None:
+def print_table(frame: pd.DataFrame, decimals: int | None = None) -> None:
     """Print a frame with its index: names to the left, never cut short, numbers to the right."""
     frame = frame.reset_index()
     columns = []
     for label, column in frame.items():
-        cells = [plain(label), *map(_cell, column)]
+        cells = [plain(label), *(_cell(value, decimals) for value in column)]
         align = str.rjust if column.dtype.kind in "iuf" else str.ljust
         width = max(map(len, cells))
         columns.append([align(cell, width) for cell in cells])
@@ -30,9 +32,26 @@ def print_json(value: object) -> None:
     print(json.dumps(_jsonable(value), indent=2, allow_nan=False, default=str))
 
 
-def _cell(value: object) -> str:
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write a table in which a spreadsheet reads no name as a formula."""
+    frame = frame.copy()
+    for label in frame.select_dtypes(exclude="number"):
+        frame[label] = frame[label].map(
+            {name: _inert(name) for name in frame[label].dropna().unique()}.get
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    frame.to_csv(path, index=False)
+
+
+def _inert(name: object) -> str:
+    # Where semicolons separate cells, a formula could also start after one.
+    return re.sub(r"(^|;)(?=\W*[-=+@])", r"\1'", plain(name))
+
+
+def _cell(value: object, decimals: int | None) -> str:
     if isinstance(value, float):
-        return "-" if math.isnan(value) else f"{value:.6g}"
+        form = ".6g" if decimals is None else f".{decimals}f"
+        return "-" if math.isnan(value) else format(value, form)
     return "-" if value is None else plain(value)
 
 

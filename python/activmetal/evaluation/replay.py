@@ -13,19 +13,17 @@ from activmetal.errors import InputError
 from activmetal.evaluation.fold import Fold, Trace
 from activmetal.evaluation.result import Evaluation
 from activmetal.history import History
-from activmetal.strategies import Strategy, resolve
+from activmetal.strategies import BY_NAME, Strategy, resolve
 from activmetal.strategies.base import Cost, Floats
 from activmetal.text import nearest
 
 Strategies = Iterable[str | Strategy] | Mapping[str, str | Strategy]
 Groups = Sequence[Hashable] | Mapping[Any, Hashable] | Callable[[Any], Hashable]
 
-DEFAULT_STRATEGIES = ("random", "median", "cofirank", "landmarks", "portfolio", "auto")
-
 
 def leave_one_out(
     history: History,
-    strategies: Strategies = DEFAULT_STRATEGIES,
+    strategies: Strategies = tuple(BY_NAME),
     n_jobs: int | None = None,
     *,
     cost: Cost = "evaluations",
@@ -55,6 +53,8 @@ def leave_one_out(
         raise InputError("leave_one_out needs a History: History(scores, direction=...)")
     if cost == "seconds" and history.seconds is None:
         raise InputError("replaying by seconds needs a history with seconds")
+    if cost == "seconds" and max_evals is not None:
+        raise InputError("replaying by seconds needs whole searches; leave out max_evals")
     if not 0 <= hide < 1:
         raise InputError(f"hide must be at least 0 and below 1, not {hide!r}")
     if max_evals is not None and max_evals < 1:

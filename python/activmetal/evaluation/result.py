@@ -41,6 +41,9 @@ class Evaluation:
         self._traces = traces
         self._bands = bands
         self._length = min(history.scores.shape[1], max_evals or history.scores.shape[1])
+        self.cut_short = self._length < history.scores.shape[1]
+        self.horizon = min(self._length, REGRET_HORIZON)
+        """The evaluations that the `regret` metric averages over."""
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -61,17 +64,17 @@ class Evaluation:
 
     @cached_property
     def timed_curves(self) -> pd.DataFrame:
-        """The `regret` by strategy, dataset and `budget`, a share of the dataset's total seconds."""
+        """The `regret` by strategy, dataset and `budget`, a share of the dataset's seconds."""
         if self.history.seconds is None:
             raise InputError("regret against seconds needs a history with seconds")
-        if self._cut_short:
+        if self.cut_short:
             raise InputError("regret against seconds needs whole searches; leave out max_evals")
         regrets = [_by_budget(trace) for each in self._traces.values() for trace in each]
         return self._tidy(pd.Index(BUDGETS, name="budget")).assign(regret=np.concatenate(regrets))
 
     @cached_property
     def random_bands(self) -> pd.DataFrame:
-        """Quantiles of random search's best score, from bad luck to good, averaged over datasets."""
+        """Quantiles of random search's best score, from bad luck to good, as dataset means."""
         mean = np.mean([[self._fit(curve) for curve in bands] for bands in self._bands], axis=0)
         index = pd.Index(range(1, self._length + 1), name="evaluations")
         return pd.DataFrame(self.history.sign * mean.T, index, list(BAND_LEVELS))
@@ -127,13 +130,9 @@ class Evaluation:
 
         return plot_evaluation(self, kind, axes)
 
-    @property
-    def _cut_short(self) -> bool:
-        return self._length < self.history.scores.shape[1]
-
     def _measure(self, trace: Trace) -> dict[str, float]:
-        values = {"regret": float(self._fit(trace.regret)[:REGRET_HORIZON].mean())}
-        if self._cut_short:
+        values = {"regret": float(self._fit(trace.regret)[: self.horizon].mean())}
+        if self.cut_short:
             return values
         if self.history.seconds is not None:
             values["timed_regret"] = float(_by_budget(trace)[np.isin(BUDGETS, TIME_BUDGETS)].mean())

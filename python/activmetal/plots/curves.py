@@ -1,6 +1,7 @@
 """Meta-learning curves: how fast each strategy nears the best."""
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import cycle
 
 import pandas as pd
@@ -28,15 +29,7 @@ OTHER_COLOURS = ("#56b4e9", "#000000", "#8c564b", "#9467bd", "#bcbd22", "#17becf
 def plot_evaluation(result: Evaluation, kind: PlotKind, axes: Axes | None = None) -> Figure:
     axes = axes or new_figure(6.4, 4.2).add_subplot()
     if kind == "best":
-        bands = result.random_bands
-        for low, high in ((0.05, 0.95), (0.25, 0.75)):
-            axes.fill_between(
-                bands.index, bands[low], bands[high], color=COLOURS["random"], alpha=0.15, lw=0
-            )
-        draw_lines(axes, _mean(result.curves, "evaluations", "best"))
-        better = "higher" if result.history.sign > 0 else "lower"
-        axes.set_ylabel(f"mean best score so far ({better} is better)")
-        axes.set_xlabel("evaluations (bands: 5–95 % and 25–75 % of random searches)")
+        _draw_best(axes, result)
     elif kind == "regret":
         draw_lines(axes, _mean(result.curves, "evaluations", "regret"))
         axes.set(xlabel="evaluations", ylabel="mean regret", ylim=(0, None))
@@ -48,6 +41,17 @@ def plot_evaluation(result: Evaluation, kind: PlotKind, axes: Axes | None = None
         raise InputError(f"kind must be 'best', 'regret' or 'seconds', not {kind!r}")
     figure = axes.get_figure(root=True)
     assert figure is not None
+    return figure
+
+
+def plot_overview(result: Evaluation) -> Figure:
+    """Every kind of plot that the result supports, side by side."""
+    kinds: list[PlotKind] = ["best", "regret"]
+    if "timed_regret" in result.metrics:
+        kinds.append("seconds")
+    figure = new_figure(5.6 * len(kinds), 4.2)
+    for kind, axes in zip(kinds, figure.subplots(1, len(kinds)), strict=True):
+        plot_evaluation(result, kind, axes)
     return figure
 
 
@@ -76,6 +80,19 @@ def draw_lines(axes: Axes, lines: pd.DataFrame) -> None:
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(drawn, [label(name) for name in lines], frameon=False)
+
+
+def _draw_best(axes: Axes, result: Evaluation) -> None:
+    """The paper's Figure 1. Better is up, whichever the direction."""
+    bands, lines = result.random_bands, _mean(result.curves, "evaluations", "best")
+    shade = partial(axes.fill_between, bands.index, color=COLOURS["random"], alpha=0.15, lw=0)
+    shade(bands[0.25], bands[0.75])
+    draw_lines(axes, lines)
+    # The outer band is cropped, since a few very bad first picks would squash the rest.
+    axes.set_ylim(axes.get_ylim()[:: result.history.sign])
+    shade(bands[0.05], bands[0.95])
+    axes.set_ylabel("mean best score so far")
+    axes.set_xlabel("evaluations (bands: 5–95 % and 25–75 % of random searches)")
 
 
 def _mean(curves: pd.DataFrame, x: str, y: str) -> pd.DataFrame:

@@ -1,15 +1,120 @@
+"""Forecasts for the algorithms not yet run, whichever strategy picks them."""
+
+from functools import cached_property
+
 import numpy as np
+
+from activmetal.strategies.auto.constants import Constants
+from activmetal.strategies.auto.gaussian import MOST_OBSERVED, Gaussian
+from activmetal.strategies.auto.past import Past
+from activmetal.strategies.auto.similar import SimilarRows
+from activmetal.strategies.auto.timing import Timing
+from activmetal.strategies.base import Floats, Indices, Progress, Task, row_medians
+
+NOISE = 0.3
+WILD = 10
+"""A score more than this many typical gaps below the best counts as only that far below."""
+CHANCE_WEIGHTS = np.array([-0.44, 0.21, 0.41, 0.34, -4.1])
+"""Log odds per unit of each kind of evidence. `benchmarks/calibration.py` fits them."""
 
 
 class Forecaster:
-    def __init__(self, task):
-        self.n = len(task.candidates)
+    """Each past row gives one scenario for the new row, weighted by its resemblance.
 
-    def quantiles(self, progress, levels):
-        return np.full((len(levels), self.n), np.nan)
+    A scenario is a regression on the scores seen, plus the error that the same regression makes
+    on that past row, rescaled. So the intervals are as skewed as the history is.
+    """
 
-    def seconds(self, progress):
-        return np.full(self.n, np.nan)
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.past = Past.of(task)
+        self.similar = SimilarRows(self.past, Constants())
 
-    def chance_of_better(self, progress):
-        return float(progress.open.sum() / (progress.open.sum() + len(progress.scored)))
+    def quantiles(self, progress: Progress, levels: Floats) -> Floats:
+        """Levels × columns. NaN where the history has nothing to go on."""
+        result = np.full((len(levels), len(self.task.candidates)), np.nan)
+        if len(self.past) < 2:
+            return result
+        self.similar.update(progress)
+        weights = self.similar.weights()
+        # Few effective rows span less than the next one will.
+        levels = np.clip(0.5 + (levels - 0.5) * (1 + weights @ weights), 0, 1)
+        scenarios = self._scenarios(np.arange(len(self.past.columns)))
+        values = np.quantile(scenarios, levels, axis=0, weights=weights, method="inverted_cdf")
+        values[:, self.past.holes.all(axis=0)] = np.nan
+        result[:, self.past.columns] = np.clip(values, *self._limits())
+        return result
+
+    def seconds(self, progress: Progress) -> Floats:
+        """Each column's median predicted time. NaN until any time is known."""
+        if self.task.seconds is None and np.isnan(progress.seconds).all():
+            return np.full(len(self.task.candidates), np.nan)
+        return np.exp(self._timing.predict(progress).mean)
+
+    def chance_of_better(self, progress: Progress) -> float:
+        """The probability that an unfinished candidate beats the best score so far."""
+        left = len(self.past.columns) - len(progress.finished)
+        scored = len(progress.scored)
+        if not left or not scored or len(self.past) < 2:
+            return left / (left + scored) if left else 0.0
+        return float(1 / (1 + np.exp(-CHANCE_WEIGHTS @ self.evidence(progress))))
+
+    def evidence(self, progress: Progress) -> Floats:
+        """A constant; the log odds of a better one by mere counting, in the past rows and in the
+        scenarios; and whether the best so far stands at the scores' upper limit."""
+        self.similar.update(progress)
+        seen, scores, weights = self.similar.seen, self.similar.scores, self.similar.weights()
+        left = np.setdiff1d(
+            np.arange(len(self.past.columns)), self.past.position[progress.finished]
+        )
+        standing = self.past.standing
+        in_past = standing[:, left].max(axis=1) > standing[:, seen].max(axis=1)
+        in_scenario = self._scenarios(left).max(axis=1) > scores.max()
+        prior = 1 / (len(weights) + 1)
+        shares = np.array([weights @ in_past, weights @ in_scenario])
+        odds = np.log((shares + prior) / (1 - shares + prior))
+        at_limit = scores.max() >= self._limits()[1]
+        return np.array([1, np.log(len(left) / len(seen)), *odds, at_limit])
+
+    def _scenarios(self, columns: Indices) -> Floats:
+        past = self.past.scores[:, columns]
+        best = np.argsort(-self.similar.scores, kind="stable")[: 4 * MOST_OBSERVED]
+        if not len(best):
+            return past
+        observed = self.similar.seen[best]
+        # The new row goes last, so that it is treated exactly as the past ones are.
+        seen = np.vstack([self.past.scores[:, observed], self.similar.scores[best]])
+        top = seen.max(axis=1, keepdims=True)
+        gaps = top - seen
+        typical = row_medians(np.where(gaps > 0, gaps, np.nan))[:, None]
+        fitted = (
+            top - np.fmin(gaps, WILD * typical) @ self._model.regression(observed)[0][:, columns]
+        )
+        # A spread measured on few scores is mostly noise.
+        trust = (len(best) - 1) / (len(best) + 1)
+        scale = np.nan_to_num(typical[-1] / typical[:-1], nan=1.0) ** trust
+        past -= fitted[:-1]
+        past *= scale
+        past += fitted[-1]
+        return past
+
+    def _limits(self) -> tuple[float, float]:
+        """A score that several datasets reach and none passes is a limit, as accuracy 1 is."""
+        rows = self._extremes
+        if len(seen := self.similar.scores):
+            rows = np.vstack([rows, [seen.min(), seen.max()]])
+        ends = np.array([rows[:, 0].min(), rows[:, 1].max()])
+        low, high = np.where((rows == ends).sum(axis=0) > 1, ends, [-np.inf, np.inf])
+        return low, high
+
+    @cached_property
+    def _extremes(self) -> Floats:
+        return np.column_stack([self.past.scores.min(axis=1), self.past.scores.max(axis=1)])
+
+    @cached_property
+    def _model(self) -> Gaussian:
+        return Gaussian(self.past.standing, NOISE + self.past.doubt, level_variance=100.0)
+
+    @cached_property
+    def _timing(self) -> Timing:
+        return Timing(self.task)

@@ -1,21 +1,23 @@
-"""The default strategy's few constants."""
+"""The default strategy's constants."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Constants:
-    order: float = 2.5
-    dp: float = 0.7
+    """One setting for every history. `benchmarks/tune.py` chooses it."""
+
+    order: float = 1.5
+    """How fast a past row loses weight when it orders the algorithms seen unlike the new row."""
     level: float = 1.1
-    level_floor: float = 0.04
+    """How fast it loses weight when its scores lie at another level."""
     sharpness: float = 2.3
+    """How much a row's vote favours its very best algorithms over its good ones."""
     need: float = 2.0
-    b0: float = 0.0
+    """How much louder a row votes while the algorithms tried are poor on it."""
     novelty: float = 0.6
-    regression: float = 0.6
-    noise: float = 0.03
-    thrift: float = 0.5
-    overhead: float = 0.0005
-    optimism: float = 0.3
-    doubt: float = 0.5
+    """The weight of differing from every algorithm tried."""
+    lead: float = 0.6
+    """The weight of the predicted lead over the best so far."""
+    thrift: float = 0.6
+    """The weight of the predicted time, when the cost is seconds."""

@@ -1,5 +1,6 @@
 """The history, with its holes filled and its rows made comparable."""
 
+from typing import ClassVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,21 +11,22 @@ from activmetal.strategies.base import Floats, Task, row_medians
 
 Compact = npt.NDArray[np.float32]
 
-FILL = dict(rank=10, reg=0.3, prior=1.0, cap=0.0, opt=0.5, w=0.0)
 LEVEL_SAMPLE = 4096
 
 
 class Past:
-    """The candidates' columns, in the rows that tell some algorithms apart. Ask `Past.of`.
+    """The candidates' columns, in the rows that tell some of them apart.
 
     Attributes:
+        columns, position: From a position here to the task's column, and back.
         scores: In the history's units, with holes filled.
         standing: 0 for a row's best and -1 for its median, with the tail below compressed.
+        holes: Where a score is guessed.
         levels: Each score's quantile among all of the history's scores.
-        doubt: For each column, the share of its values that is guessed. Never quite zero.
+        doubt: For each column, 1 without any score, falling towards 0 as scores add up.
     """
 
-    _by_task: "WeakKeyDictionary[Task, Past]" = WeakKeyDictionary()
+    _by_task: ClassVar["WeakKeyDictionary[Task, Past]"] = WeakKeyDictionary()
 
     @classmethod
     def of(cls, task: Task) -> "Past":
@@ -44,13 +46,13 @@ class Past:
         del known
         if holes.any():
             standing, top, span = normalise(scores)
-            guess = np.minimum(complete(standing), FILL["cap"])
+            guess = np.minimum(complete(standing), 0)
             np.copyto(scores, top + span * expand(guess), where=holes)
         scores = scores[:, self.columns]
         rows = varied(scores)
         self.scores: Floats = np.asfortranarray(scores if rows.all() else scores[rows])
         self.holes = holes[np.ix_(rows, self.columns)]
-        self.doubt: Floats = (self.holes.sum(axis=0) + 1) / (len(self.scores) + 1)
+        self.doubt: Floats = 1 / (1 + len(self.scores) - self.holes.sum(axis=0))
         self.standing: Compact = normalise(self.scores)[0].astype(np.float32, order="C")
         self.levels: Compact = self.level(self.scores).astype(np.float32, order="C")
 
@@ -90,12 +92,10 @@ def expand(standing: Floats) -> Floats:
 def complete(values: Floats) -> Floats:
     """A low-rank estimate of every entry. A column with few values leans on the overall mean."""
     counts = np.count_nonzero(~np.isnan(values), axis=0)
-    means = (np.nansum(values, axis=0) + FILL["prior"] * np.nanmean(values)) / (
-        counts + FILL["prior"]
-    )
+    means = (np.nansum(values, axis=0) + np.nanmean(values)) / (counts + 1)
     residuals = values - means
-    # In units of the largest singular value that pure noise would have.
+    # λ is set against the largest singular value that pure noise would have.
     noise = np.nanstd(residuals) * np.sqrt(counts.sum() / values.size) * np.sqrt(values.shape).sum()
-    model = CofiRank(rank=FILL["rank"], reg=2 * FILL["reg"] * noise or 1.0, n_threads=1, tol=1e-3)
+    model = CofiRank(reg=0.5 * noise or 1.0, n_threads=1, tol=1e-3)
     estimate: Floats = model.fit(residuals).predict() + means
     return estimate

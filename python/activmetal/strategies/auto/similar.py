@@ -6,6 +6,11 @@ from activmetal.strategies.auto.constants import Constants
 from activmetal.strategies.auto.past import Past
 from activmetal.strategies.base import Floats, Indices, Progress
 
+LEVEL_FLOOR = 0.04
+"""Scores this close in quantile are as alike as equal ones."""
+CONTRADICTION = 0.4
+"""Net pairs ordered against the history, per score, from which the history counts as misleading."""
+
 
 class SimilarRows:
     """Weighs past rows by how they order the algorithms seen, and by the level of their scores."""
@@ -16,6 +21,7 @@ class SimilarRows:
         self.seen: Indices = np.empty(0, dtype=np.intp)
         """Positions among the candidates, in the order told."""
         self.scores: Floats = np.empty(0)
+        self._agreement = 0.0
         self._discordant = np.zeros(len(past))
         self._level_gaps = np.zeros(len(past))
 
@@ -27,14 +33,22 @@ class SimilarRows:
         for index in range(before, len(scored)):
             column, score = self.seen[index], self.scores[index]
             then = np.sign(table[column] - table[self.seen[:index]])
-            then -= np.sign(score - self.scores[:index, None])
+            now = np.sign(score - self.scores[:index])
+            self._agreement += now @ then.mean(axis=1)
+            then -= now[:, None]
             self._discordant += np.abs(then, out=then).sum(axis=0) / 2
             self._level_gaps += np.abs(self.past.levels[:, column] - self.past.level(score))
         return self.seen[before:]
 
+    @property
+    def contradicted(self) -> bool:
+        count = len(self.seen)
+        return count > 3 and self._agreement < -CONTRADICTION * count
+
     def weights(self) -> Floats:
-        count, constants = max(len(self.seen), 1), self.constants
-        log = -constants.order * self._discordant / count**constants.dp * 5 ** (constants.dp - 1)
-        log -= constants.level * np.log(self._level_gaps / count + constants.level_floor)
+        count = max(len(self.seen), 1)
+        # Pairs share their scores, so the evidence grows far more slowly than their number.
+        log = -self.constants.order * self._discordant / count**0.7
+        log -= self.constants.level * np.log(self._level_gaps / count + LEVEL_FLOOR)
         weights: Floats = np.exp(log - log.max())
         return weights / weights.sum()

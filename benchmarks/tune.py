@@ -1,0 +1,101 @@
+"""Choose the default strategy's constants, and measure that choice on held-out histories.
+
+Settings are drawn from wide ranges and replayed on every history. A smooth surface is fitted to
+their mean log regret, so that no lucky setting wins, and its lowest point is the choice. Each
+history is then searched with the choice made without it. Takes about 8 CPU minutes.
+"""
+
+import argparse
+from dataclasses import asdict, replace
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from scipy.stats import qmc
+from sklearn.linear_model import RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+from suite import geometric_mean, heavy_tailed, print_markdown, suite
+
+import activmetal as am
+from activmetal.strategies import Auto
+from activmetal.strategies.auto import Constants
+
+RANGES = {
+    "order": (0.5, 4.0),
+    "level": (0.4, 2.5),
+    "sharpness": (1.0, 4.0),
+    "need": (0.8, 4.0),
+    "novelty": (0.2, 1.2),
+    "lead": (0.15, 1.5),
+}
+THRIFTS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0)
+MOST_ROWS = 120
+
+
+def constants_at(point):
+    """A point of the cube [-1, 1]^6, spread over the ranges on a log scale."""
+    low, high = np.log(list(RANGES.values())).T
+    values = np.exp(low + (point + 1) / 2 * (high - low)).round(2)
+    return Constants(**dict(zip(RANGES, values.tolist(), strict=True)))
+
+
+def replay(history, settings, metric, **options):
+    strategies = {str(number): Auto(each) for number, each in enumerate(settings)}
+    return am.leave_one_out(history, strategies, **options).summary()[metric].to_numpy()
+
+
+def choose(points, regrets):
+    surface = make_pipeline(PolynomialFeatures(2), RidgeCV(np.logspace(-2, 2, 9)))
+    surface.fit(points, np.log(regrets).mean(axis=1))
+    bounds = [(-1, 1)] * len(RANGES)
+    lowest = minimize(lambda x: surface.predict([x])[0], np.zeros(len(RANGES)), bounds=bounds)
+    return constants_at(lowest.x)
+
+
+def tune_gain(histories, headline, jobs):
+    points = 2 * qmc.Sobol(len(RANGES), rng=0).random(64) - 1
+    settings = [constants_at(point) for point in points]
+    options = {"max_evals": 20, "n_jobs": jobs}
+    regrets = pd.DataFrame()
+    for name, history in histories.items():
+        rows = history.scores.sample(frac=1, random_state=0).index[:MOST_ROWS]
+        regrets[name] = replay(history, settings, "regret", datasets=rows, **options)
+    held_out = {}
+    for name in headline:
+        chosen = choose(points, regrets.drop(columns=name))
+        held_out[name] = replay(histories[name], [chosen], "regret", **options)[0]
+    report("regret@20", held_out)
+    return choose(points, regrets)
+
+
+def tune_thrift(histories, constants, jobs):
+    settings = [replace(constants, thrift=thrift) for thrift in THRIFTS]
+    regrets = pd.DataFrame(
+        {
+            name: replay(history, settings, "timed_regret", cost="seconds", n_jobs=jobs)
+            for name, history in histories.items()
+            if history.seconds is not None
+        }
+    )
+
+    def best(table):
+        return geometric_mean(table, axis=1).idxmin()
+
+    report("timed regret", {n: regrets[n][best(regrets.drop(columns=n))] for n in regrets})
+    return settings[best(regrets)]
+
+
+def report(metric, held_out):
+    column = pd.Series(held_out, name=f"{metric}, tuned without it").rename_axis("history")
+    column["geometric mean"] = geometric_mean(column)
+    print_markdown(column)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=-1)
+    jobs = parser.parse_args().jobs
+    headline = suite()
+    constants = tune_gain(headline | heavy_tailed(), headline, jobs)
+    print("Chosen on all histories:", asdict(tune_thrift(headline, constants, jobs)))

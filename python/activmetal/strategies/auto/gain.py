@@ -1,0 +1,72 @@
+"""How much each algorithm promises to improve on the best so far."""
+
+import numpy as np
+
+from activmetal.strategies.auto.constants import Constants
+from activmetal.strategies.auto.gaussian import MOST_OBSERVED, Gaussian
+from activmetal.strategies.auto.past import Past
+from activmetal.strategies.auto.similar import SimilarRows
+from activmetal.strategies.base import Floats, Progress
+
+LEVEL_NOISE = 0.03
+UNKNOWN_VARIANCE = 0.1
+"""The variance in standing that a column has of its own when nothing is known of it."""
+TWIN_DISTANCE = 0.03
+"""Added to every distance: even the twin of an algorithm tried may differ a little this time."""
+OPTIMISM = 0.25
+"""Added to a guessed standing, because a guess is pulled towards the ordinary."""
+
+
+class Gain:
+    """The logarithm of a product of three estimates, for each candidate.
+
+    Votes: similar past rows vote for the columns that do well on them.
+    Novelty: an algorithm that has always scored like one already tried will teach and gain little.
+    Lead: a Gaussian model predicts how far it lies above the best so far.
+    """
+
+    def __init__(self, past: Past, constants: Constants) -> None:
+        self.past = past
+        self.constants = constants
+        self.similar = SimilarRows(past, constants)
+        hopeful = past.standing + np.float32(OPTIMISM) * past.holes
+        self.worth = np.exp(np.float32(constants.sharpness) * hopeful)
+        self.model = Gaussian(past.levels, LEVEL_NOISE + past.doubt, level_variance=10.0)
+        self.squares = np.square(past.standing).mean(axis=0) + UNKNOWN_VARIANCE * past.doubt
+        # Over the algorithms tried: each row's best standing, and each column's least distance.
+        self.reached = np.full(len(past), -1.0)
+        self.distance = np.full(len(past.columns), np.inf)
+
+    def __call__(self, progress: Progress) -> Floats:
+        for column in self.similar.update(progress):
+            self.reached, self.distance = self._cover(column, self.reached, self.distance)
+        # Pending runs count as tried, so that the picks of a batch complement one another.
+        reached, distance = self.reached, self.distance
+        for column in self.past.position[progress.pending]:
+            reached, distance = self._cover(column, reached, distance)
+
+        weights = self.similar.weights()
+        voices = weights * np.exp(-self.constants.need * reached)
+        gain: Floats = np.log(voices.astype(np.float32) @ self.worth, dtype=float)
+        if len(self.similar.seen) or progress.pending:
+            gain += self.constants.novelty * np.log(distance + TWIN_DISTANCE)
+        if len(self.similar.seen):
+            gain += self.constants.lead * self._lead(weights)
+        return gain
+
+    def _cover(self, column: int, reached: Floats, distance: Floats) -> tuple[Floats, Floats]:
+        standing = self.past.standing
+        products = standing[:, column] @ standing / len(standing)
+        to_column = np.sqrt(np.maximum(self.squares + self.squares[column] - 2 * products, 0))
+        return np.maximum(reached, standing[:, column]), np.minimum(distance, to_column)
+
+    def _lead(self, weights: Floats) -> Floats:
+        """In deviations, softened so that no single model can rule a column out."""
+        best = np.argsort(-self.similar.scores, kind="stable")[:MOST_OBSERVED]
+        observed, levels = self.similar.seen[best], self.past.level(self.similar.scores[best])
+        mean = weights.astype(np.float32) @ self.past.levels
+        slopes, deviation = self.model.regression(observed)
+        lead: Floats = np.arcsinh(
+            (mean + (levels - mean[observed]) @ slopes - levels[0]) / deviation
+        )
+        return lead
