@@ -120,7 +120,7 @@ class Dates:
         dates = pd.to_datetime(column, format=self.format, errors="coerce", utc=True)
         days = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
         parts = [days, dates.dt.month, dates.dt.day_of_week, dates.dt.hour]
-        return np.column_stack([part.to_numpy(float, na_value=np.nan) for part in parts])
+        return np.column_stack([np.asarray(part, float) for part in parts])
 
 
 class Text:
@@ -160,7 +160,7 @@ def _reader_for(name: str, column: pd.Series[Any]) -> Reader:
     if dates := _reader_for_dates(sample):
         return dates
     distinct = sample.nunique()
-    if distinct > max(20, len(sample) / 4) and sample.str.split().str.len().mean() >= 2.5:
+    if distinct > max(20, len(sample) / 4) and sample.str.count(r"\S+").mean() >= 2.5:
         return Text(sample)
     if texts.nunique() > max(20, NEARLY_ALL * texts.count()):
         return Unused("identifier")

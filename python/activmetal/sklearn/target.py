@@ -24,6 +24,7 @@ def read_target(column: pd.Series[Any], task: Task | None) -> tuple[Task, pd.Ser
     numeric = numbers.nunique() > max(FEW_CLASSES, words.nunique()) or (
         words.empty and len(numbers) > 0
     )
+    target: pd.Series[Any]
     if task == "regression" or (task is None and numeric and not _are_codes(numbers, column.name)):
         if len(words):
             raise InputError(
