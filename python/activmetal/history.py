@@ -244,7 +244,8 @@ def _matched(table: Any, scores: pd.DataFrame) -> pd.DataFrame:
         ("dataset", "algorithm"), scores.axes, seconds.axes, strict=True
     ):
         # Either table may cover more than the other, but strays on both sides are misspellings.
-        untimed, unscored = scored[~scored.isin(timed)], timed[~timed.isin(scored)]
+        untimed = scored[timed.get_indexer(scored) < 0]
+        unscored = timed[scored.get_indexer(timed) < 0]
         if len(untimed) and len(unscored):
             name = unscored.tolist()[0]
             raise InputError(

@@ -61,6 +61,14 @@ def test_a_data_folder(server, write, tmp_path, monkeypatch):
     assert not (tmp_path / "cache").exists()
 
 
+@pytest.mark.parametrize(("name", "datasets"), [("classification", 45), ("regression", 25)])
+def test_shipped_histories(name, datasets):
+    history = load_history(name)
+    assert history.direction == "maximize"
+    assert len(history.scores) >= datasets
+    assert (history.seconds.notna() >= history.scores.notna()).all(axis=None)
+
+
 def test_an_unknown_name():
     with pytest.raises(InputError, match="did you mean 'statlog'"):
         load_history("statlg")

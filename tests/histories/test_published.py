@@ -81,7 +81,7 @@ def test_aslib_run_times(published):
     assert history.direction == "minimize"
     assert history.scores.shape == (274, 25)
     assert history.scores.loc["sat/10pipe_k.cnf", "abcdSAT_drup"] == 2117.458
-    assert (history.scores >= 5000).sum(axis=None).sum() == 3356
+    assert (history.scores >= 5000).to_numpy().sum() == 3356
     assert history.seconds.equals(history.scores)
 
 

@@ -115,6 +115,8 @@ def test_folder_mistakes(write, tmp_path):
     write("dataset,acc,f1\niris,0.5,0.6\nwine,oom,0.1", "knn.csv")
     with pytest.raises(InputError, match="'knn' on 'wine' is 'oom'"):
         read_history(files, "maximize", score="acc")
+    with pytest.raises(InputError, match="rows have no names"):
+        read_history([write("0.5 0.2\n0.1 0.3", name) for name in ("a.data", "b.data")], "maximize")
 
 
 ARFF = """\

@@ -57,6 +57,10 @@ def test_negatives_and_dates(write):
     assert table["day"][0] == "02.01.2024"
 
 
+def test_a_value_that_sounds_like_a_heading(write):
+    assert read_table(write("kind,size\ntask,3\nbug,5\n")).shape == (2, 2)
+
+
 def test_words_only(write):
     table = read_table(write('colour,note\nred,"a 1 2\nb 3 4"\nblue,c 5 6\n'))
     assert table.to_dict("list") == {"colour": ["red", "blue"], "note": ["a 1 2\nb 3 4", "c 5 6"]}

@@ -77,8 +77,9 @@ FORMS = {
     "printed frame with an index name": FRAME.rename_axis("dataset").to_string(),
     "printed without index": FRAME.rename_axis("dataset").reset_index().to_string(index=False),
     "ruled": MARKED.replace(",", "   ").replace("iris", "-----   ---   ---   ----\niris"),
-    "markdown": "# Results\n\nWords, words.\n\n| dataset | svm | knn | **tree** |\n|:--|--:|---|---|\n"
-    "| iris | **0.912** | 0.85 | 0.7 |\n| wine | 0.5 | | *0.625* |\n| `glass` | .25 | .375 | .4 |\n",
+    "markdown": "# Results\n\nWords, words.\n\n| dataset | svm | knn | **tree** |\n"
+    "|:--|--:|---|---|\n| iris | **0.912** | 0.85 | 0.7 |\n| wine | 0.5 | | *0.625* |\n"
+    "| `glass` | .25 | .375 | .4 |\n",
     "bare markdown": CLEAN.replace(",", " | ").replace("iris", "--- | --- | --- | ---\niris"),
     "boxed": "+---+---+\n|" + CLEAN.replace(",", " | ").replace("\n", "|\n+---+---+\n|")[:-1],
     "percent": "dataset,svm,knn,tree\niris,91.2%,85 %,70%\nwine,50%,,62.5%\nglass,25%,0.375,40%",
@@ -147,6 +148,8 @@ def test_spaced_names_under_a_blank_corner(read):
         ("0,1\n0.5,0.25\n0.75,0.1\n", [0, 1], ["0", "1"]),
         (",0,1\n0,0.5,0.25\n1,0.75,0.1\n", ["0", "1"], ["0", "1"]),
         ("dataset,0.01,10\na,0.5,0.25\nb,0.75,0.1\n", ["a", "b"], ["0.01", "10"]),
+        (",svm,knn\n31,,0.25\nNA,0.75,0.1\n", ["31", "NA"], ["svm", "knn"]),
+        ("dataset,svm,knn\nset 1,5,7\nset 2,0.75,0.1\n", ["set 1", "set 2"], ["svm", "knn"]),
         ("task_id,svm,knn\n31,0.5,0.25\n3,0.75,0.1\n", ["31", "3"], ["svm", "knn"]),
     ],
 )
@@ -156,7 +159,17 @@ def test_no_score_is_taken_for_a_name(text, datasets, algorithms, read):
     assert scores.iloc[1].tolist() == [0.75, 0.1]
 
 
-@pytest.mark.parametrize("text", ["dataset,svm\niris,0.5\n", ",svm\niris,0.5", "svm\niris,0.5"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dataset,svm\niris,0.5\n",
+        ",svm\niris,0.5",
+        "svm\niris,0.5",
+        "dataset svm\niris 0,5",
+        "Accuracy, 10 folds\n\n,svm\niris,0.5",
+        "Accuracy, 10 folds\n\nUCI svm\niris 0,5",
+    ],
+)
 def test_a_single_score(text, read):
     assert read(text).scores.to_dict() == {"svm": {"iris": 0.5}}
 
@@ -187,6 +200,8 @@ def test_a_single_score(text, read):
         (CLEAN.replace("wine", '"wine'), "quote"),
         (CLEAN + "".join(f"d{i},1,2,3\n" for i in range(400)) + "z,1,2,3,4", "line 405 has 5"),
         (BODY, "header=True"),
+        ("iris,NA\nwine,0.5\n", "header=True"),
+        ("Results\nUCI;007\niris;0.5\n", "header=True"),
         ("svm,knn\n91,85\n50,62\n", "could be names or scores"),
         ("dataset,svm,knn\niris,91.2%,88.1\n", "'knn' on 'iris' is 88.1, but other cells are perc"),
         ('dataset,svm,knn\niris,"1,234",7\n', "'svm' on 'iris' is '1,234'; say whether decimal="),
@@ -210,6 +225,11 @@ def test_the_ways_out_work(read):
     assert list(read("uci,knn\n91,85\n50,62\n", dataset="uci").scores.index) == ["91", "50"]
     for decimal, value in ((",", 1.234), (".", 1234)):
         assert read('dataset,svm\niris,"1,234"\n', decimal=decimal).scores.iloc[0, 0] == value
+
+
+def test_a_sparse_first_row_is_no_title(read):
+    assert read("0.5,,,\n0.1,0.2,0.3,0.4\n").scores.shape == (2, 4)
+    assert read("iris,0.5,,\nwine,0.2,0.3,0.4\n", header=False).scores.shape == (2, 3)
 
 
 def test_the_direction_has_no_default(write):
@@ -258,7 +278,13 @@ def test_a_summary_is_known_by_its_values(read):
 
 @pytest.mark.parametrize(
     "extra",
-    [{"n_features": [4, 13, 9]}, {"svm_std": 0.01}, {"N": [150, 178, 214]}, {"kind": "uci"}],
+    [
+        {"n_features": [4, 13, 9]},
+        {"svm_std": 0.01},
+        {"N": [150, 178, 214]},
+        {"kind": "uci"},
+        {"ok": True},
+    ],
 )
 def test_a_description_is_never_an_algorithm(extra, read):
     text = FRAME.assign(**extra).to_csv()
@@ -297,7 +323,7 @@ def test_times_are_matched_by_name(read, write):
         shuffled,
     ):
         assert read(CLEAN, seconds=seconds) == History(FRAME, "maximize", times)
-    with pytest.raises(InputError, match="time of 'svm' on 'iris' is -91.2"):
+    with pytest.raises(InputError, match="time of 'svm' on 'iris' is -91"):
         read(CLEAN, seconds=-times)
     with pytest.raises(InputError, match="seconds name the dataset 0"):
         read(CLEAN, seconds=write("1.5 2 3\n4 5 6\n7 8 9", "t.data"))

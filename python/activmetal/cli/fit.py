@@ -128,7 +128,7 @@ def _column(table: pd.DataFrame, name: str) -> str:
 def _save(model: Any, output: Path) -> None:
     import joblib
 
-    from activmetal.readers.saved import _replacing as replacing
+    from activmetal.atomic import replacing
 
     with replacing(output) as draft:
         joblib.dump(model, draft)

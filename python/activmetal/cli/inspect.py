@@ -103,7 +103,10 @@ def _describe(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     rows, columns = report["judged_on"].values()
     if (rows, columns) != (len(report["datasets"]), len(report["algorithms"])):
         yield "judged below on", f"a sample of {rows} datasets × {columns} algorithms"
-    yield "singular values", _listed([f"{value:.3g}" for value in report["singular_values"]], most=8)
+    yield (
+        "singular values",
+        _listed([f"{value:.3g}" for value in report["singular_values"]], most=8),
+    )
     if (trial := report["against_random"]) is None:
         yield "beats random search", "too few datasets to tell"
         return
@@ -124,4 +127,6 @@ def _listed(names: Sequence[Any], separator: str = ", ", most: int = 6) -> str:
     first = [str(name) for name in names[:most]]
     while len(first) > 2 and len(separator.join(first)) > 72:
         first.pop()
-    return separator.join(first if len(first) == len(names) else [*first[:-1], "...", str(names[-1])])
+    return separator.join(
+        first if len(first) == len(names) else [*first[:-1], "...", str(names[-1])]
+    )

@@ -66,11 +66,7 @@ def _oboe_name(text: str) -> str:
 
 
 def _shipped(name: str) -> History:
-    scores, seconds = (
-        pd.read_csv(SHIPPED / name / file, index_col=0, converters={0: str})
-        for file in ("scores.csv", "seconds.csv")
-    )
-    return History(scores, "maximize", seconds)
+    return read_history(SHIPPED / name / "scores.csv", "maximize", SHIPPED / name / "seconds.csv")
 
 
 LOADERS: dict[str, Callable[[], History]] = {

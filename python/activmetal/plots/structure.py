@@ -42,7 +42,9 @@ def plot_structure(history: History) -> Figure:
     heat = axes["heat"]
     colours = colormaps["viridis"].with_extremes(bad="white")
     image = heat.imshow(standing, colours, aspect="auto", interpolation="none", vmin=0, vmax=100)
-    figure.colorbar(image, axes["bar"], label="percentile in its dataset (100: best; white: no score)")
+    figure.colorbar(
+        image, axes["bar"], label="percentile in its dataset (100: best; white: no score)"
+    )
     heat.yaxis.tick_right()
     heat.yaxis.set_label_position("right")
     _name(heat.yaxis, standing.index, "datasets", rotation=0)

@@ -81,10 +81,12 @@ def _joined_runs(
 
 def _joined_blocks(tables: dict[Path, tuple[str, Table]], options: Options) -> pd.DataFrame:
     """Wide tables: each is one algorithm's folds, or a block of the whole."""
-    blocks, seen = {}, set()
+    blocks, seen, transposed = {}, set(), options.transposed
     for path, (name, table) in tables.items():
         with reading(path.name):
             blocks[name] = read_wide(table, options, partial=True)
+            if isinstance(blocks[name].axes[transposed], pd.RangeIndex):
+                raise InputError("its rows have no names to match other files by; add some")
         seen |= {*map(folded, table.headings), *map(folded, table.cells.iloc[:, 0])}
     for ignored in options.ignore:
         if folded(ignored) not in seen:
@@ -94,7 +96,6 @@ def _joined_blocks(tables: dict[Path, tuple[str, Table]], options: Options) -> p
     check_unique(pd.Index([name for name, _ in tables.values()]), "file name")
     for axis in (0, 1):
         refuse_respelled((n for block in blocks.values() for n in block.axes[axis]), options.keep)
-    transposed = bool(options.transpose or options.algorithm)
     inside = [block.T if transposed else block for block in blocks.values()]
     if all(_is_one_algorithm(block) for block in inside):
         refuse_summaries((name for name in blocks if name in SUMMARY), options.keep)

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from activmetal.errors import InputError
 from activmetal.readers.cells import is_number, is_text
 from activmetal.readers.words import CORNER
+from activmetal.text import plain
 
 Row = Sequence[Any]
 """Stripped cells; an empty one is ""."""
@@ -29,44 +31,31 @@ class Header:
 
 def find_header(rows: Sequence[Row], present: bool | None) -> Header:
     """Skip titles and comments, and read the header, if it is `present` or seems to be."""
-    filled = {index: count for index, row in enumerate(rows) if (count := _filled(row))}
-    if not filled:
+    used = [index for index, row in enumerate(rows) if _filled(row)]
+    if not used:
         raise InputError("it is empty; give a table of results")
-    order = list(filled)
-    width = usual_width([rows[index] for index in order])
+    width = usual_width([rows[index] for index in used])
     # Split at its spaces or commas, a title can be longer than the table's rows.
-    fitting = [index for index in order if _extent(rows[index]) <= width + 1]
-    most = min(width, max(filled[index] for index in fitting))
-    full = [index for index in fitting if filled[index] >= max(min(most, 2), most - 1)]
-    top = next((index for index in full if not _is_comment(rows[index])), full[0])
-
-    def below(index: int) -> list[Row]:
-        return [rows[other] for other in order if other > index][:GLANCE]
-
-    # A title as wide as the table is told from the header by an empty row or by the corner cell.
-    if rows[top][0] != "" and rows[top][0] not in CORNER:
-        for index in [index for index in full if index > top][:3]:
-            row = rows[index]
-            set_off = index - 1 not in filled or row[0] in CORNER
-            if set_off and not any(map(is_number, row[:GLANCE])) and _heads(row, below(index)):
-                top = index
-                break
-    margin = min(_indent(row) for row in [rows[top], *below(top)])
+    fitting = [index for index in used if _extent(rows[index]) <= width + 1]
+    most = min(width, max(_filled(rows[index]) for index in fitting))
+    top = _first_row(rows, [index for index in fitting if _spans(rows[index], width, most)], width)
+    row, body = rows[top], _below(rows, top)
+    margin = min(map(_indent, [row, *body]))
     if present is False:
         return Header(None, top, margin)
-    if not _is_header(rows[top][margin:], [row[margin:] for row in below(top)]):
-        above = [index for index in fitting if index < top][-1:]
-        if above and _could_head(rows[above[0]], most):
-            top = above[0]
+    if not _is_header(row[margin:], [cells[margin:] for cells in body]):
+        above = [index for index in fitting if index < top]
+        if above and _is_data(row) and _could_head(rows[above[-1]], most):
+            top = above[-1]
         elif present is None:
-            if any(map(is_text, rows[top][:GLANCE])):
-                shown = ", ".join(map(str, rows[top][margin : margin + 4]))
-                raise InputError(
-                    f"the first row ({shown:.60}) could be names or scores; "
-                    "say header=True (--header) or header=False (--no-header)"
-                )
-            return Header(None, top, margin)
-    return Header(_names(rows[top], below(top), margin), top + 1, margin)
+            if not any(map(is_text, [*row[:GLANCE], *(cells[margin] for cells in body[:3])])):
+                return Header(None, top, margin)
+            shown = plain(", ".join(map(str, row[margin : margin + 4])))
+            raise InputError(
+                f"the first row ({shown:.60}) could be names or scores; "
+                "say header=True (--header) or header=False (--no-header)"
+            )
+    return Header(_names(rows[top], _below(rows, top), margin), top + 1, margin)
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -79,6 +68,31 @@ def as_name(cell: Any) -> str:
     if isinstance(cell, str):
         return cell.strip()
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _spans(row: Row, width: int, most: int) -> bool:
+    """Whether the row is filled but for a corner cell, or holds scores. A title does neither."""
+    filled = _filled(row)
+    if filled >= most - 1 and filled + (row[0] == "") >= min(most, 2):
+        return True
+    return len(row) == width and any(map(is_number, row[:GLANCE])) and _is_data(row)
+
+
+def _first_row(rows: Sequence[Row], spanning: list[int], width: int) -> int:
+    plausible = (i for i in spanning if _extent(rows[i]) <= width and str(rows[i][0])[:1] != "#")
+    top = next(plausible, spanning[0])
+    if rows[top][0] != "" and rows[top][0] not in CORNER:
+        # A title may be as wide as the table. It takes two signs to prefer a later row to it.
+        for index in [index for index in spanning if index > top][:3]:
+            row = rows[index]
+            signs = not _filled(rows[index - 1]), row[0] in CORNER, _heads(row, _below(rows, index))
+            if sum(signs) >= 2 and not _is_data(row):
+                return index
+    return top
+
+
+def _below(rows: Sequence[Row], index: int) -> list[Row]:
+    return list(islice(filter(_filled, rows[index + 1 :]), GLANCE))
 
 
 def _names(row: Row, body: list[Row], margin: int) -> list[str]:
@@ -97,8 +111,10 @@ def _names(row: Row, body: list[Row], margin: int) -> list[str]:
 
 
 def _is_header(row: Row, body: list[Row]) -> bool:
-    if not any(map(is_number, row[:GLANCE])) or row[0] in CORNER or _heads(row, body):
+    if row[0] in CORNER or _heads(row, body):
         return True
+    if not any(map(is_number, row[:GLANCE])):  # But "iris, NA, NA" is a row without scores.
+        return any(map(is_text, row[1:GLANCE])) or _filled(row) == 1 or row[0] == ""
     if row[0] == "" and all(cells[0] != "" for cells in body):
         return True
     # An array's columns are numbered 0, 1, 2, ... or 1, 2, 3, ...
@@ -107,9 +123,15 @@ def _is_header(row: Row, body: list[Row]) -> bool:
     return len(names) > 1 and names in counts
 
 
+def _is_data(row: Row) -> bool:
+    """Whether the row has fractions, or only numbers. Names can be 31 or 007, but seldom 0.93."""
+    numbers = [as_name(cell) for cell in row[:GLANCE] if is_number(cell)]
+    return not all(map(str.isdigit, numbers)) or not any(map(is_text, row[:GLANCE]))
+
+
 def _heads(row: Row, body: list[Row]) -> bool:
-    """Whether some text in the row stands above a column of numbers."""
-    for column in {*range(len(row))[:GLANCE], *range(len(row))[-GLANCE:]}:
+    """Whether some text in the row stands above numbers. The first column's may be names."""
+    for column in {*range(1, len(row))[:GLANCE], *range(1, len(row))[-GLANCE:]}:
         if is_text(row[column]) and str(row[column]).lower().lstrip("+-") != "inf":
             cells = [cells[column] for cells in body if len(cells) > column]
             if sum(map(is_number, cells)) > sum(map(is_text, cells)):
@@ -119,10 +141,6 @@ def _heads(row: Row, body: list[Row]) -> bool:
 
 def _could_head(row: Row, width: int) -> bool:
     return _extent(row) >= width - 1 and (_filled(row) > 1 or row[0] == "" or len(row) == width - 1)
-
-
-def _is_comment(row: Row) -> bool:
-    return str(row[0]).startswith("#")
 
 
 def _filled(row: Row) -> int:

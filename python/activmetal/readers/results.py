@@ -77,7 +77,7 @@ def read_history(
     _check(options)
     if direction is not None:
         check_direction(direction)
-    column = seconds if isinstance(seconds, str) and not Path(seconds).exists() else None
+    column = seconds if isinstance(seconds, str) and not Path(seconds).is_file() else None
     with reading(source):
         scores, times, stated = _read(source, options, column)
         if stated and direction not in (None, stated):
@@ -130,7 +130,8 @@ def _read_seconds(seconds: Source, source: Any, options: Options, scores: pd.Dat
         options = Options(decimal=options.decimal, encoding=options.encoding)
     with reading(seconds):
         times = read_wide(load(seconds, options, partial(_keeps_text, options)), options, "time")
-    flipped = times.index.isin(scores.columns).any() and not times.index.isin(scores.index).any()
+    rows = set(times.index)
+    flipped = rows.isdisjoint(scores.index) and not rows.isdisjoint(scores.columns)
     return times.T if flipped else times
 
 

@@ -8,17 +8,16 @@ only if a spreadsheet would leave it alone; see `_encode`.
 import csv
 import os
 import re
-import shutil
-import uuid
 from ast import literal_eval
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from activmetal.atomic import replacing
 from activmetal.errors import InputError
 from activmetal.history import Direction, History, check_direction, labels
 from activmetal.readers.cells import numbers
@@ -47,7 +46,7 @@ def write(history: History, path: str | os.PathLike[str]) -> None:
     frame = pd.DataFrame(values, columns=names, copy=False)
     corner = f"dataset (activmetal history {FORMAT}: {history.direction})"
     frame.insert(0, corner, [_encode(name) for name in history.scores.index.tolist()])
-    with _replacing(path) as draft:
+    with replacing(path) as draft:
         if separator := _SEPARATORS[suffix]:
             frame.to_csv(
                 draft,
@@ -70,7 +69,7 @@ def read(table: Table, options: Options) -> tuple[pd.DataFrame, pd.DataFrame | N
     assert stamp is not None
     if int(stamp[1]) > FORMAT:
         raise InputError(f"it is in format {stamp[1]}, of a later release; upgrade activmetal")
-    if options.transpose or options.algorithm or options.score or options.where or options.ignore:
+    if options.transposed or options.score or options.where or options.ignore:
         raise InputError("a saved history needs no reading options; drop rows with --without")
     if "" in headings:
         raise InputError(f"column {headings.index('') + 2} has values but no heading; name it")
@@ -122,21 +121,3 @@ def _decode(text: str) -> Hashable:
             hash(name)
             return name
     return text
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only once it is whole and on disk."""
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex[:12]}.{path.name[-40:]}")
-    try:
-        draft.touch()
-        if target.exists():
-            shutil.copymode(target, draft)
-        yield draft
-        with draft.open("rb+") as stream:
-            os.fsync(stream.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

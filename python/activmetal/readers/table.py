@@ -11,7 +11,7 @@ import pandas as pd
 from activmetal.errors import InputError
 from activmetal.readers.cells import decimal_mark, distinct_cells, is_numeric
 from activmetal.readers.header import GLANCE, SAMPLE_ROWS, Header, as_name
-from activmetal.text import nearest
+from activmetal.text import nearest, plain
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,11 @@ class Options:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}")
+
+    @property
+    def transposed(self) -> bool:
+        """Whether the rows of a wide table are algorithms."""
+        return bool(self.transpose or self.algorithm)
 
     def names_rows(self, heading: Hashable) -> bool:
         """Whether the column is one that must stay text, though it may look like numbers."""
@@ -78,7 +83,7 @@ class Table:
             names = [name.rstrip("/") for name in names]
         if "" in names:
             row = self.cells.iloc[int(np.argmax(codes == names.index("")))]
-            shown = ", ".join(str(cell) for cell in row.iloc[:5].dropna() if cell != "")
+            shown = plain(", ".join(str(cell) for cell in row.iloc[:5].dropna() if cell != ""))
             raise InputError(
                 f"the row ({shown:.60}) names no {kind}; fill that in or remove the row"
             )

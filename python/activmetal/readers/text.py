@@ -28,6 +28,8 @@ SEPARATORS = ("\t", ";", "|", ",", ALIGNED, SPACES)
 _COMMON_MARKS = ["", "NA", "NaN", "nan", "N/A", "?", "-", "--"]
 _RULE = re.compile(r"[-=]{2}[-=+:|\s]{3,}")
 _MARKDOWN_RULE = re.compile(r"^(?=.*[|+])(?=.*-)[-+:| \t]+\r?$", re.MULTILINE)
+_DECIMAL_COMMA = re.compile(r"^(?!.*,(?!\d))[^,]*[ \t;|]-?\d+,\d+(?:[ \t;|]|\s*$)")
+"""A line such as "iris 0,95", whose comma is more likely to be in a number than between two."""
 _EMPHASIS = re.compile(r"(\*\*\*|\*\*|\*|__|`)(.+)\1")
 
 
@@ -36,7 +38,8 @@ def read_text(data: bytes, options: Options, keeps_text: KeepsText) -> Table:
     lines = _head(data)
     stamp = saved.CORNER.search(lines[0]) if lines else None
     if stamp:
-        separator = lines[0][stamp.end() :].lstrip('"')[:1].strip("\r\n") or ","
+        after = lines[0][stamp.end() :].lstrip('"')[:1]
+        separator = after if after in SEPARATORS else ","
     elif any("|" in line for line in lines) and _MARKDOWN_RULE.search("".join(lines)):
         data, separator = _as_tabs(_markdown_rows(_lines(data))), "\t"
     elif (separator := max(SEPARATORS, key=lambda each: _fit(lines, each))) == ALIGNED:
@@ -50,7 +53,7 @@ def read_text(data: bytes, options: Options, keeps_text: KeepsText) -> Table:
         ends.append(reader.line_num)
     header = Header(sample[0], 1, 0) if stamp else find_header(sample, options.header)
     above, rows = ends[header.body], [row for row in sample[header.body :] if any(row)]
-    headings = header.names or [""] * usual_width(rows or [()])
+    headings = header.names or [""] * usual_width(rows or [[]])
     width = len(headings)
     check_size(data.count(b"\n") - above, width - 1)
     decimal = options.decimal or decimal_mark(cell for row in rows for cell in row[:GLANCE])
@@ -153,6 +156,9 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
 
 def _fit(lines: list[str], separator: str) -> float:
     """How well a separator explains the lines: it should give even rows, full of numbers."""
+    filled = [index for index, line in enumerate(lines) if line.strip()]
+    if len(filled) > 2 and filled[1] - filled[0] > filled[2] - filled[1]:
+        lines = lines[filled[1] :]  # The first is set off as a title.
     lines = [line for line in lines if line.strip() and not _RULE.fullmatch(line.strip())][:GLANCE]
     if separator != SPACES and not any(separator in line for line in lines):
         return 0
@@ -171,8 +177,13 @@ def _fit(lines: list[str], separator: str) -> float:
     cells = [cell for row in even[1:] or even for cell in row[:GLANCE]]
     numeric = 1 - sum(map(is_text, cells)) / len(cells)
     evenness = (len(even) + cornerless) / len(rows)
+    if separator == "," and 2 * sum(bool(_DECIMAL_COMMA.search(line)) for line in lines) >= len(
+        even
+    ):
+        # Only a header with commas of its own says otherwise.
+        numeric = 0 if any(re.search(r"\S,[^\d ]", line) for line in lines) else -0.5
     # Prose and stray blanks give even rows by chance far more often than a delimiter does.
-    return evenness + numeric + (-0.2 if separator in (ALIGNED, SPACES) else 0.3 * (evenness == 1))
+    return evenness + numeric + (-0.2 if separator == SPACES else 0.3 * (evenness == 1))
 
 
 def _aligned_rows(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -26,7 +26,7 @@ def read_wide(
     of several, and need not hold every name that is to be ignored.
     """
     table = table.where(options.where)
-    transposed = bool(options.transpose or options.algorithm)
+    transposed = options.transposed
     row_kind, column_kind = ("algorithm", "dataset") if transposed else ("dataset", "algorithm")
     headings = table.headings
     spent = {table.find(name) for name in options.where}
@@ -111,7 +111,7 @@ def _holds_names(table: Table, columns: list[int], kind: str) -> bool:
     if not table.headed:
         return sum(map(is_text, cells)) > len(numeric)
     if heading in CORNER or not numeric:
-        return heading in CORNER or any(map(is_text, cells))
+        return heading in CORNER or bool(cells)
     if heading == "" or sum(map(is_text, cells)) >= len(numeric):
         return True
     if not all(as_name(cell).lstrip("-").isdigit() for cell in numeric):
@@ -146,10 +146,13 @@ def _not_ignored(
 
 def _refuse_words(cells: pd.DataFrame, row_kind: str) -> None:
     """A whole column of words is no slip in one cell, and has other ways out."""
-    for position, dtype in enumerate(cells.dtypes.tolist()):
+    dtypes = cells.dtypes.tolist()
+    truth_only = all(dtype.kind == "b" for dtype in dtypes)
+    for position, dtype in enumerate(dtypes):
         if dtype.kind not in "iuf":
             first = [cell for cell in cells.iloc[:30, position].tolist() if not is_missing(cell)]
-            if len(first) > 1 and all(is_text(cell) for cell in first) and dtype.kind != "m":
+            flags = dtype.kind == "b" and not truth_only
+            if flags or (len(first) > 1 and all(map(is_text, first)) and dtype.kind != "m"):
                 raise InputError(
                     f"the column {cells.columns[position]!r} holds text, such as {first[0]!r:.40}; "
                     f"leave it out with ignore= (--ignore), or list it in {row_kind}= "

@@ -19,7 +19,7 @@ from sklearn.base import clone
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import cross_validate
 
-from activmetal.readers.saved import _replacing as replacing
+from activmetal.atomic import replacing
 from activmetal.running.run import Run
 from activmetal.sklearn.folds import Fold
 
