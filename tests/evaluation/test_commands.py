@@ -68,7 +68,7 @@ def test_recommend(cli, results):
 
 
 def test_recommend_names_numbered_columns(cli, tmp_path):
-    (tmp_path / "scores.data").write_text("1 2 3\n1 3 4\n0 2 5\n")
+    (tmp_path / "scores.data").write_text(".1 .2 .3\n.15 .3 .4\n0 .25 .5\n")
     answer = cli("recommend", tmp_path / "scores.data", "--maximize", "--seen", "2=1", "1=0")
     assert answer.out.startswith("Run next: 0\nBest so far: 2, with 1\n")
 

@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--hide", type=float, default=0.0, metavar="SHARE", help="hide this share of the history")
     add("--max-evals", type=int, metavar="N", help="end each search after N evaluations")
+    add("--sample", type=int, metavar="N", help="hold out only N datasets, drawn at random")
     add("--curves", type=Path, metavar="CSV", help="write every curve here")
     add("--plot", type=Path, metavar="IMAGE", help="draw the mean curves here")
     add("--jobs", type=int, default=1, metavar="N", help="processes; -1 for all cores (default: 1)")
@@ -69,6 +70,7 @@ def run(args: argparse.Namespace) -> None:
         args.jobs,
         cost=args.cost,
         groups=args.groups and _group_by(args.groups),
+        datasets=args.sample,
         max_evals=args.max_evals,
         hide=args.hide,
         seed=args.seed,

@@ -14,7 +14,7 @@ from activmetal.evaluation.fold import Fold, Trace
 from activmetal.evaluation.result import Evaluation
 from activmetal.history import History
 from activmetal.strategies import BY_NAME, Strategy, resolve
-from activmetal.strategies.base import Cost, Floats
+from activmetal.strategies.base import Cost, Floats, Indices
 from activmetal.text import nearest
 
 Strategies = Iterable[str | Strategy] | Mapping[str, str | Strategy]
@@ -28,7 +28,7 @@ def leave_one_out(
     *,
     cost: Cost = "evaluations",
     groups: Groups | None = None,
-    datasets: Iterable[Hashable] | None = None,
+    datasets: Iterable[Hashable] | int | None = None,
     max_evals: int | None = None,
     hide: float = 0.0,
     seed: int = 0,
@@ -43,10 +43,10 @@ def leave_one_out(
         cost: What the searches try to spend little of.
         groups: Related datasets, which are held out together: a group per row, or a mapping or
             function from a dataset's name. Datasets that a mapping omits stand alone.
-        datasets: Hold out only these; the others still serve as history.
+        datasets: Hold out only these, or this many drawn at random. All still serve as history.
         max_evals: End each search here. Metrics that need a whole search are then left out.
         hide: The share of the history's entries to hide from the searches.
-        seed: Fixes the hidden entries and the strategies' random numbers.
+        seed: Fixes the rows drawn, the entries hidden and the strategies' random numbers.
         progress: Whether to show a progress bar; by default, only on a terminal.
     """
     if not isinstance(history, History):
@@ -59,11 +59,13 @@ def leave_one_out(
         raise InputError(f"hide must be at least 0 and below 1, not {hide!r}")
     if max_evals is not None and max_evals < 1:
         raise InputError(f"max_evals must be at least 1, not {max_evals!r}")
+    if seed < 0:
+        raise InputError(f"the seed must be 0 or more, not {seed!r}")
     if n_jobs == 0:
         raise InputError("n_jobs must be a number of jobs, or -1 for every core, not 0")
     labelled = _label(strategies)
     group_of = _number_groups(history.scores.index, groups)
-    held_out = group_of[_held_out(history, datasets)]
+    held_out = group_of.iloc[_held_out(history, datasets, seed)]
     visible = _hide(history, hide, seed) if hide else history
     jobs = (
         delayed(_replay)(
@@ -134,18 +136,21 @@ def _number_groups(names: "pd.Index[Any]", groups: Groups | None) -> "pd.Series[
     if len(keys) != len(names):
         raise InputError(f"groups has {len(keys)} entries for {len(names)} datasets")
     numbers, _ = pd.factorize(pd.Series(keys, dtype=object))
-    return pd.Series(np.where(numbers < 0, -1 - np.arange(len(names)), numbers), index=names)
+    alone = -1 - np.arange(len(names))
+    return pd.Series(np.where(numbers < 0, alone, numbers), names).astype(int)
 
 
-def _held_out(history: History, datasets: Iterable[Hashable] | None) -> "pd.Series[bool]":
-    chosen = history.scores.count(axis=1) > 1
-    if datasets is not None:
-        wanted = list(datasets)
+def _held_out(history: History, datasets: Iterable[Hashable] | int | None, seed: int) -> Indices:
+    rows = np.flatnonzero(history.scores.count(axis=1) > 1)
+    if isinstance(datasets, int):
+        rows = np.sort(np.random.default_rng(seed).permutation(rows)[: max(datasets, 0)])
+    elif datasets is not None:
+        wanted = [datasets] if isinstance(datasets, str) else list(datasets)
         _require_datasets(wanted, history.scores.index)
-        chosen &= history.scores.index.isin(wanted)
-    if not chosen.any():
-        raise InputError("there is nothing to replay: no dataset has two or more scores")
-    return chosen
+        rows = rows[history.scores.index[rows].isin(wanted)]
+    if not len(rows):
+        raise InputError("there is nothing to replay: no chosen dataset has two or more scores")
+    return rows
 
 
 def _require_datasets(wanted: Iterable[Hashable], names: "pd.Index[Any]") -> None:

@@ -65,13 +65,14 @@ def plot_panels(results: Mapping[str, Evaluation], kind: PlotKind = "best") -> F
     return figure
 
 
-def draw_lines(axes: Axes, lines: pd.DataFrame) -> None:
+def draw_lines(axes: Axes, lines: pd.DataFrame, marker: str = "") -> None:
     """A line per column, on a logarithmic axis: the first few steps matter most."""
     spare = cycle(OTHER_COLOURS)
     drawn: list[Line2D] = []
     for name, line in lines.items():
         colour = COLOURS.get(str(name)) or next(spare)
-        drawn += axes.plot(line.index, line, color=colour, lw=2.4 if name == "auto" else 1.5)
+        width = 2.4 if name == "auto" else 1.5
+        drawn += axes.plot(line.index, line, color=colour, lw=width, marker=marker)
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
@@ -89,7 +90,7 @@ def _draw_best(axes: Axes, result: Evaluation) -> None:
     shade(bands[0.25], bands[0.75])
     draw_lines(axes, lines)
     # The outer band is cropped, since a few very bad first picks would squash the rest.
-    axes.set_ylim(axes.get_ylim()[:: result.history.sign])
+    axes.set_ylim(*axes.get_ylim()[:: result.history.sign])
     shade(bands[0.05], bands[0.95])
     axes.set_ylabel("mean best score so far")
     axes.set_xlabel("evaluations (bands: 5–95 % and 25–75 % of random searches)")

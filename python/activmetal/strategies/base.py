@@ -94,4 +94,5 @@ def row_medians(values: Floats) -> Floats:
     ordered.sort(axis=1)
     count = np.count_nonzero(~np.isnan(ordered), axis=1)
     rows = np.arange(len(ordered))
-    return ordered[rows, (count - 1) // 2] / 2 + ordered[rows, count // 2] / 2
+    medians: Floats = ordered[rows, (count - 1) // 2] / 2 + ordered[rows, count // 2] / 2
+    return medians

@@ -44,7 +44,8 @@ class StackedFit:
 
     def __init__(self, task: Task, options: UsesCofiRank) -> None:
         known = task.scores[~np.isnan(task.scores)]
-        self.mean, self.deviation = (known.mean(), known.std() or 1.0) if known.size else (0.0, 1.0)
+        self.mean = float(known.mean()) if known.size else 0.0
+        self.deviation = float(known.size and known.std()) or 1.0
         new_row = np.full(len(task.candidates), np.nan)
         self.stacked = np.vstack([(task.scores - self.mean) / self.deviation, new_row])
         reg = PAPER_REG if options.reg is None and options.loss == "squared" else options.reg
@@ -60,4 +61,5 @@ class StackedFit:
             return self.medians  # A ranking loss learns nothing from a row without an order.
         self.model.fit(self.stacked, init=self.factors)
         self.factors = self.model.row_factors_, self.model.col_factors_
-        return self.model.col_factors_ @ self.model.row_factors_[-1]
+        predicted: Floats = self.model.col_factors_ @ self.model.row_factors_[-1]
+        return predicted

@@ -51,4 +51,5 @@ class SimilarRows:
         log = -self.constants.order * self._discordant / count**0.7
         log -= self.constants.level * np.log(self._level_gaps / count + LEVEL_FLOOR)
         weights: Floats = np.exp(log - log.max())
-        return weights / weights.sum()
+        weights /= weights.sum()
+        return weights

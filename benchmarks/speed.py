@@ -1,0 +1,148 @@
+"""Time and memory of each command and public call, on small and large inputs. Run it alone.
+
+Each case runs in a new process. Memory is the peak over that process and its workers.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from suite import DATA, print_markdown, suite
+
+import activmetal as am
+
+SHAPES = [(30, 20), (1000, 10_000), (10_000, 300)]
+
+
+def generated(rows, columns, holes=0.2):
+    rng = np.random.default_rng(7)
+    scores = rng.normal(size=(rows, 8)) @ rng.normal(size=(8, columns))
+    scores += rng.normal(size=scores.shape)
+    seconds = rng.lognormal(size=(rows, 1)) * rng.lognormal(size=columns)
+    scores[1:][rng.random((rows - 1, columns)) < holes] = np.nan
+    names = pd.RangeIndex(rows).map("d{}".format), pd.RangeIndex(columns).map("a{}".format)
+    return am.History(pd.DataFrame(scores, *names), "maximize", seconds)
+
+
+def milliseconds(call):
+    start = time.perf_counter()
+    call()
+    return 1000 * (time.perf_counter() - start)
+
+
+def time_search(history, count, cost="evaluations"):
+    """Set-up includes the first ask."""
+    row = history.scores.iloc[0].to_dict()
+    history = history.without(history.scores.index[:1])
+    am.Search(am.make_artificial()).ask()
+    search = None
+
+    def start():
+        nonlocal search
+        search = am.Search(history, cost=cost)
+        step()
+
+    def step():
+        name = search.ask()
+        search.tell(name, row[name], 1.0)
+
+    times = {"set-up": milliseconds(start)}
+    times["ask + tell"] = np.mean([milliseconds(step) for _ in range(min(count, len(row) - 2))])
+    times["ranking"] = milliseconds(search.ranking)
+    times["chance_of_better"] = milliseconds(search.chance_of_better)
+    return times
+
+
+def measure(*arguments, folder=None):
+    """Seconds, peak megabytes and output of `python arguments`."""
+    environment = os.environ | {"ACTIVMETAL_DATA": str(DATA / "published")}
+    with tempfile.TemporaryFile("w+") as output:
+        start, peak = time.perf_counter(), 0
+        command = [sys.executable, *map(str, arguments)]
+        process = psutil.Popen(
+            command, cwd=folder, env=environment, stdout=output, stderr=subprocess.DEVNULL
+        )
+        while process.poll() is None:
+            try:
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            except psutil.NoSuchProcess:
+                pass
+            time.sleep(0.005)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            raise SystemExit(f"failed: {command}")
+        output.seek(0)
+        return seconds, peak / 1e6, output.read()
+
+
+def searches():
+    rows = {}
+    cases = {"openml, all 292": ["openml"]}
+    for shape in SHAPES:
+        cases["{} × {}".format(*shape)] = [*shape, "evaluations"]
+        cases["{} × {}, by seconds".format(*shape)] = [*shape, "seconds"]
+    for name, arguments in cases.items():
+        _, megabytes, output = measure(__file__, *arguments)
+        rows[name] = json.loads(output) | {"MB": round(megabytes)}
+    print("Milliseconds. Targets: openml 30 and 0.7; the large ones 5,000, 100 and 1,000 MB.\n")
+    print_markdown(pd.DataFrame(rows).T.rename_axis("history"), 2)
+    seconds = sum(milliseconds(lambda h=h: am.leave_one_out(h, ["auto"])) for h in suite().values())
+    print(f"The whole suite for auto, in one process: {seconds / 1000:.0f} s (target 120)\n")
+
+
+def commands(folder):
+    from sklearn.datasets import make_classification
+
+    files = {"small.csv": (30, 20), "medium.csv": (300, 200), "large.csv": (1000, 10_000)}
+    for name, shape in files.items():
+        generated(*shape).scores.round(5).to_csv(folder / name)
+    for count in (300, 100_000):
+        features, target = make_classification(count, random_state=7)
+        pd.DataFrame(features).add_prefix("x").assign(y=target).to_csv(
+            folder / f"data{count}.csv", index=False
+        )
+    for source in (DATA / "cofirank").iterdir():
+        (folder / source.name).write_bytes(source.read_bytes())
+    lines = [
+        "--help",
+        "paper",
+        "evaluate",
+        "evaluate medium.csv --maximize",
+        "evaluate large.csv --maximize --sample 5 --max-evals 20",
+        *(f"recommend {name} --maximize --seen a1=0.5" for name in ("small.csv", "large.csv")),
+        *(f"inspect {name} --maximize" for name in ("small.csv", "large.csv")),
+        *(
+            f"run {name} --maximize --max-evals 10 -- expr length {{algorithm}}"
+            for name in ("small.csv", "large.csv")
+        ),
+        *(f"fit data{count}.csv --target y --max-seconds 10" for count in (300, 100_000)),
+        "cofirank example.cfg",
+    ]
+    cases = {code: ["-c", code] for code in ("import activmetal", "from activmetal import Search")}
+    cases |= {f"activmetal {line}": ["-m", "activmetal", *line.split()] for line in lines}
+    rows = {
+        f"`{name}`": measure(*arguments, folder=folder)[:2] for name, arguments in cases.items()
+    }
+    table = pd.DataFrame(rows, ["seconds", "MB"]).T.astype({"MB": int})
+    print("Targets: import 0.5 s, --help 0.2 s, paper 20 s and 500 MB.\n")
+    print_markdown(table.rename_axis("command"), 2)
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["openml"]:
+            print(json.dumps(time_search(am.load_history("openml"), 292)))
+        case [rows, columns, cost]:
+            print(json.dumps(time_search(generated(int(rows), int(columns)), 100, cost)))
+        case _:
+            searches()
+            with tempfile.TemporaryDirectory() as scratch:
+                commands(Path(scratch))
