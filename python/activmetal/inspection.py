@@ -62,6 +62,9 @@ def singular_values(history: History) -> Floats:
         return np.empty(0)
     values = history.scores.to_numpy()
     values = values / (np.nanmax(np.abs(values)) or 1)  # Squares of huge scores would overflow.
+    low, high = np.nanpercentile(values, [2, 98])
+    if high > low:  # One wild score would make any history look as if its rank were 1.
+        values = values.clip(low - 3 * (high - low), high + 3 * (high - low))
     values = (values - np.nanmean(values)) / (np.nanstd(values) or 1)
     filled = np.where(np.isnan(values), np.nanmean(values, axis=0), values)
     return np.asarray(np.linalg.svd(filled, compute_uv=False), dtype=float)

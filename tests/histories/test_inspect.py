@@ -62,6 +62,13 @@ def test_singular_values():
     np.testing.assert_allclose(inspection.singular_values(make_artificial()), expected, atol=1e-9)
 
 
+def test_a_wild_score_does_not_hide_the_rank():
+    scores = np.random.default_rng(0).random((30, 20))
+    scores[0, 0] = -1e14
+    values = inspection.singular_values(History(scores, "maximize"))
+    assert values[5] > 0.4 * values[0]
+
+
 def test_a_large_history_is_sampled():
     history = History(np.random.default_rng(0).random((600, 800)), "maximize")
     assert inspection.sample(history).scores.shape == inspection.SAMPLE_SHAPE

@@ -28,7 +28,7 @@ def plot_structure(history: History) -> Figure:
         raise InputError("the history has no scores, so there is nothing to draw")
     figure = new_figure(13, 7.5)
     axes = figure.subplot_mosaic(
-        [[".", "top", ".", "."], ["left", "heat", "bar", "spectrum"]],
+        [[".", "top", ".", "spectrum"], ["left", "heat", "bar", "spectrum"]],
         width_ratios=[1, 9, 0.25, 3.5],
         height_ratios=[1, 7],
     )
@@ -84,6 +84,6 @@ def _draw_spectrum(axes: Axes, values: Floats) -> None:
     axes.bar(range(1, len(shown) + 1), shown, color="#0072b2")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     axes.set_xlabel("component")
-    axes.set_title("singular values of the\nstandardised scores", fontsize="medium")
+    axes.set_title("singular values, standardised", fontsize="medium")
     axes.set_xlim(0.3, len(shown) + 0.7)
     axes.spines[["top", "right"]].set_visible(False)

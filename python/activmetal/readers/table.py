@@ -104,9 +104,8 @@ class Table:
         if (codes < 0).any():
             names.append("")
         merged, unique = pd.factorize(pd.Series(names, dtype=object))  # "iris " is "iris".
-        return codes if len(unique) == len(distinct) == len(names) else merged[
-            codes
-        ], unique.tolist()
+        unchanged = len(unique) == len(names) == len(distinct)
+        return codes if unchanged else merged[codes], unique.tolist()
 
 
 def folded(name: object) -> str:
