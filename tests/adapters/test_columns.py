@@ -25,6 +25,7 @@ def read(name, values):
     ("name", "values", "kind"),
     [
         ("x", ROWS + 1, "identifier"),
+        ("sample", 1000 + ROWS * 4 // 3, "identifier"),
         ("customer_id", 7 * ROWS + 1000, "identifier"),
         ("PassengerId", 7 * ROWS, "identifier"),
         ("x", [f"u{row}" for row in ROWS], "identifier"),

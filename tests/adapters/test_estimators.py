@@ -119,7 +119,7 @@ def test_rare_classes(scoring):
 def test_kernel_machines_are_expected_to_slow_down_most_on_large_data():
     small, large = (history_for("regression", None, n, 1, 0).seconds for n in (2000, 20_000))
     np.testing.assert_allclose(
-        (large / small)[["ridge", "svm-c1-gamma1"]], [[10, 100]] * len(small)
+        (large / small)[["forest-small", "svm-c1-gamma1"]], [[10, 100]] * len(small)
     )
 
 

@@ -83,7 +83,8 @@ def run(args: argparse.Namespace) -> None:
         random_state=args.seed,
         verbose=1,
     )
-    model.fit(X, y, None if groups is None else table.loc[y.index, groups])
+    grouping = None if groups is None else table.loc[y.index, groups]
+    model.fit(X, y, grouping, seconds_spent=time.monotonic() - start)
     _save(model.set_params(verbose=0), output)
 
     result = {

@@ -27,8 +27,10 @@ Matrix = npt.NDArray[np.float64]
 ID_NAME = re.compile(
     r"(?i:^$|^unnamed|^(index|key|no\.?|row.?(name|number)?s?)$|(^|[\W_])(uu)?id$)|[a-z]I[dD]$"
 )
+TIME_NAME = re.compile(r"year|month|week|day|date|time|^age$|^t$", re.IGNORECASE)
 NEARLY_ALL = 0.95
-TEXT_ROWS, TEXT_TOPICS = 5000, 64
+SAMPLED_ROWS = 5000
+TEXT_TOPICS = 64
 
 
 class Columns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -137,21 +139,25 @@ class Text:
         self.topics = TruncatedSVD(self.width, random_state=0).fit(weights)
 
     def __call__(self, column: pd.Series[Any]) -> Matrix:
-        return np.asarray(self.topics.transform(self.words.transform(as_text(column).fillna(""))))
+        codes, texts = pd.factorize(as_text(column).fillna(""))
+        return np.asarray(self.topics.transform(self.words.transform(texts)))[codes]
 
 
 Reader = Unused | Numbers | Categories | Dates | Text
 
 
 def _reader_for(name: str, column: pd.Series[Any]) -> Reader:
-    if np.ptp(distinct_cells(column)[0]) == 0:
-        return Unused("constant")
-    if is_datetime64_any_dtype(column):
+    if is_numeric_dtype(column) or is_datetime64_any_dtype(column):
+        if column.isna().all() or (column.notna().all() and column.min() == column.max()):
+            return Unused("constant")
+        if is_numeric_dtype(column):
+            return _reader_for_numbers(name, column, Numbers())
         return Dates("ISO8601")
-    if is_numeric_dtype(column):
-        return _reader_for_numbers(name, column, Numbers())
-    texts = as_text(column)
-    sample = texts.sample(min(len(texts), TEXT_ROWS), random_state=0)
+    codes, cells = distinct_cells(column)
+    if codes.min() == codes.max():
+        return Unused("constant")
+    filled = column[codes >= 0]
+    sample = as_text(filled.sample(min(len(filled), SAMPLED_ROWS), random_state=0))
     sample = sample[~is_blank(sample)]
     if isinstance(column.dtype, pd.CategoricalDtype) or sample.empty:
         return Categories(column)
@@ -162,7 +168,7 @@ def _reader_for(name: str, column: pd.Series[Any]) -> Reader:
     distinct = sample.nunique()
     if distinct > max(20, len(sample) / 4) and sample.str.count(r"\S+").mean() >= 2.5:
         return Text(sample)
-    if texts.nunique() > max(20, NEARLY_ALL * texts.count()):
+    if len(cells) > max(20, NEARLY_ALL * len(filled)):
         return Unused("identifier")
     return Categories(column)
 
@@ -178,8 +184,9 @@ def _reader_for_numbers(name: str, column: pd.Series[Any], numbers: Numbers) -> 
         if len(distinct) > NEARLY_ALL * len(values):
             return Unused("identifier")
         return Categories(column)
-    counts_rows = distinct[0] in (0, 1) and len(distinct) == len(values) == np.ptp(distinct) + 1
-    return Unused("identifier") if counts_rows else numbers
+    # So many whole numbers so close together are never all different by chance.
+    counts_rows = len(distinct) == len(values) > np.ptp(distinct) / 2
+    return Unused("identifier") if counts_rows and not TIME_NAME.search(name) else numbers
 
 
 def _reader_for_dates(sample: pd.Series[str]) -> Dates | None:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
 from os import PathLike
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -40,6 +43,7 @@ class _CatalogueSearch(ActiveSearchCV):
 
 class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
     _task: Task
+    __metadata_request__fit: ClassVar = {"seconds_spent": UNUSED}
 
     def __init__(
         self,
@@ -64,54 +68,45 @@ class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Search the catalogue and fit the best. Rows of one of the `groups` share their fold."""
-        start = time.monotonic()
+    def fit(self, X: Any, y: Any, groups: Any = None, *, seconds_spent: float = 0) -> Self:
+        """Search the catalogue, and fit the best configuration.
+
+        Rows of one of the `groups` share their fold. `seconds_spent` is the part of `max_seconds`
+        that has already gone, as on reading the data.
+        """
+        start = time.monotonic() - seconds_spent
         check_limits(self.max_evals, self.max_seconds)
         table = self._table(X)
-        validate_data(
-            self,
-            table if isinstance(X, pd.DataFrame) else table.to_numpy(),
-            y,
-            skip_check_array=True,
-        )
+        validate_data(self, table, y, skip_check_array=True)
         y = self._target(y)
         check_consistent_length(table, y, groups)
-        seed, classify = seed_from(self.random_state), is_classifier(self)
-        classes = len(np.unique(y)) if classify else 0
+        classes = len(np.unique(y)) if is_classifier(self) else 0
+        seed = seed_from(self.random_state)
 
-        rows = sample_rows(y, self._most_rows(table, classes), classify=classify, seed=seed)
-        table, y = table.iloc[rows], y[rows]
-        groups = None if groups is None else np.asarray(groups)[rows]
         columns = Columns().fit(table)
-        matrix = columns.transform(table)
-        folds = make_folds(
-            self.cv, y, groups, classify=classify, enough_rows=self._rows_to_validate(), seed=seed
-        )
-        scoring = self.scoring
-        if classify:
-            scoring = tolerant_scorer(scoring, y, folds)
+        most = self._most_rows(len(columns.categorical_), classes) or len(y)
+        rows = sample_rows(y, most, classify=classes > 0, seed=seed)
+        matrix, y = columns.transform(table.iloc[rows]), y[rows]
+        groups = None if groups is None else np.asarray(groups)[rows]
+        enough = self._rows_to_validate()
+        folds = make_folds(self.cv, y, groups, classify=classes > 0, enough_rows=enough, seed=seed)
+
+        models = catalogue(Layout.of(matrix, columns.categorical_, classes), seed)
+        history = history_for(self._task, self.scoring, len(folds[0][0]), len(folds), classes)
+        search = _CatalogueSearch(models, history, **self.get_params(deep=False))
+        if classes:
+            search.scoring = tolerant_scorer(self.scoring, y, folds)
             # The repeats come last, where no fold points, so they serve the refit alone.
             padded = pad_rare_classes(np.arange(len(y)), y)
             matrix, y = matrix[padded], y[padded]
-
-        search = _CatalogueSearch(
-            catalogue(Layout.of(matrix, columns.categorical_, classes), seed),
-            history_for(self._task, self.scoring, len(folds[0][0]), len(folds), classes),
-            **self.get_params(deep=False)
-            | {"cv": folds, "scoring": scoring, "random_state": seed}
-            | self._limits(start),
-        ).fit(matrix, y)
+        search.set_params(cv=folds, random_state=seed, **self._limits(start)).fit(matrix, y)
 
         self.best_estimator_ = Pipeline([("columns", columns), ("model", search.best_estimator_)])
         self.best_name_, self.best_score_ = search.best_name_, search.best_score_
         self.cv_results_, self.leaderboard_ = search.cv_results_, search.leaderboard_
-        self.column_kinds_, self.n_samples_fit_, self.n_splits_ = (
-            columns.kinds_,
-            len(rows),
-            len(folds),
-        )
-        if classify:
+        self.column_kinds_ = columns.kinds_
+        self.n_samples_fit_, self.n_splits_ = len(rows), len(folds)
+        if classes:
             self.classes_ = search.classes_
         return self
 
@@ -130,15 +125,15 @@ class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
         left = self.max_seconds - (time.monotonic() - start)
         if left <= 0:
             raise InputError(
-                f"preparing the data took all {self.max_seconds:g} seconds; allow more"
+                f"all {self.max_seconds:g} seconds went on preparing the data; allow more"
             )
         return {"max_seconds": left, "timeout": LONGEST_RUN * self.max_seconds}
 
-    def _most_rows(self, table: pd.DataFrame, classes: int) -> int:
-        """All of them, unless a typical configuration could not learn from them in time."""
-        if self.max_seconds is None or not isinstance(self.cv, int | None):
-            return len(table)
-        cells_per_row = max(table.shape[1], 10) * max(1, classes / 2)
+    def _most_rows(self, width: int, classes: int) -> int | None:
+        """As many as a typical configuration can learn from in time."""
+        if self.max_seconds is None or isinstance(self.cv, Iterable | PredefinedSplit):
+            return None  # Folds that are spelled out need every row.
+        cells_per_row = max(width, 10) * max(1, classes / 2)
         return max(2000, int(CELLS_PER_SECOND * self.max_seconds / cells_per_row))
 
     def _rows_to_validate(self) -> float:

@@ -22,6 +22,15 @@ TABLES: dict[Task, dict[str, tuple[str, ...]]] = {
 OVERHEAD_ROWS = 1000
 """A fit on fewer rows takes hardly less time."""
 
+EXPONENTS = {
+    "svm": 2.0,
+    "neighbours": 1.5,
+    "boosting-stopped": 0.9,
+    "boosting": 0.5,
+    **dict.fromkeys(["mlp", "logistic", "lda", "qda", "naive-bayes"], 0.7),
+}
+"""Roughly how time grows with the rows, by how a name begins. For the others it is linear."""
+
 
 def history_for(task: Task, scoring: Any, rows: int, folds: int, classes: int) -> History:
     """The history for a problem with that many training rows in each of its folds."""
@@ -30,7 +39,7 @@ def history_for(task: Task, scoring: Any, rows: int, folds: int, classes: int) -
     past = _read(task, "datasets")
     growth = max(rows, OVERHEAD_ROWS) / past["training_rows"].clip(lower=OVERHEAD_ROWS)
     for name in seconds.columns.difference(list(BLENDS[task])):
-        seconds[name] *= folds / past["folds"] * growth ** (2 if _is_quadratic(name) else 1)
+        seconds[name] *= folds / past["folds"] * growth ** _exponent(name)
         if name.startswith("boosting"):
             seconds[name] *= _trees_per_round(classes) / _trees_per_round(past["classes"])
     for name, members in BLENDS[task].items():
@@ -38,8 +47,8 @@ def history_for(task: Task, scoring: Any, rows: int, folds: int, classes: int) -
     return History(scores, "maximize", seconds)
 
 
-def _is_quadratic(name: str) -> bool:
-    return name.startswith(("svm", "neighbours"))
+def _exponent(name: str) -> float:
+    return next((power for start, power in EXPONENTS.items() if name.startswith(start)), 1.0)
 
 
 def _trees_per_round(classes: Any) -> Any:
