@@ -13,7 +13,7 @@ LAYERS = [
     {"strategies"},
     {"history", "histories", "readers"},
     {"cofirank"},
-    {"__init__", "_cofirank", "errors", "text"},
+    {"__init__", "_cofirank", "atomic", "errors", "text"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 

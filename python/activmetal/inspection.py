@@ -84,5 +84,4 @@ def against_random(history: History, seed: int = 0) -> Trial | None:
     )
     random_regret, regret = result.summary()["regret"]
     _, low, high = result.compare().iloc[0]
-    evaluations = min(REGRET_HORIZON, scores.shape[1])
-    return Trial(len(held_out), evaluations, regret, random_regret, low, high)
+    return Trial(len(held_out), result.horizon, regret, random_regret, low, high)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from activmetal.errors import InputError
 from activmetal.text import nearest
@@ -69,9 +70,13 @@ def add_history_arguments(parser: argparse.ArgumentParser, required: bool = True
 
 def history_from(args: argparse.Namespace) -> History:
     history = _load(args)
-    # Arguments are text, but the rows of a file without names are numbers.
-    labels = {str(label): label for label in history.scores.index}
-    return history.without(labels.get(name, name) for name in args.without or ())
+    return history.without(as_labels(args.without or (), history.scores.index))
+
+
+def as_labels(names: Iterable[str], labels: Iterable[Any]) -> list[Any]:
+    """Arguments are text, but the rows and columns of a file without names are numbers."""
+    by_text = {str(label): label for label in labels}
+    return [by_text.get(name, name) for name in names]
 
 
 def _load(args: argparse.Namespace) -> History:

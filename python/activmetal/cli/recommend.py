@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from activmetal.cli.arguments import add_history_arguments, history_from
+from activmetal.cli.arguments import add_history_arguments, as_labels, history_from
 from activmetal.cli.output import print_json, print_table
 from activmetal.errors import InputError
 from activmetal.text import plain
@@ -67,17 +67,16 @@ def _search(args: argparse.Namespace) -> Search:
     from activmetal.search import Search
 
     history = history_from(args)
-    # Arguments are text, but the columns of a file without names are numbers.
-    labels = {str(label): label for label in history.scores.columns}
-    seen = [_result(text) for text in args.seen]
-    told = [name for name, _, _ in seen] + args.failed
-    names = args.candidates and args.candidates + [name for name in told if name in labels]
-    candidates = [labels.get(name, name) for name in names] or None
-    search = Search(history, args.strategy, candidates, args.cost, args.seed)
-    for name, score, seconds in seen:
-        search.tell(labels.get(name, name), score, seconds)
-    for name in args.failed:
-        search.fail(labels.get(name, name))
+    known, results = history.scores.columns, [_result(text) for text in args.seen]
+    seen = as_labels((name for name, _, _ in results), known)
+    failed, candidates = as_labels(args.failed, known), as_labels(args.candidates, known)
+    if candidates:  # A result teaches something, even if it is not among the choices.
+        candidates += [name for name in seen + failed if name in known]
+    search = Search(history, args.strategy, candidates or None, args.cost, args.seed)
+    for name, (_, score, seconds) in zip(seen, results, strict=True):
+        search.tell(name, score, seconds)
+    for name in failed:
+        search.fail(name)
     return search
 
 

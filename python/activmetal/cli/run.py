@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from activmetal.cli.arguments import add_history_arguments, history_from
+from activmetal.cli.arguments import add_history_arguments, as_labels, history_from
 from activmetal.cli.output import print_json, print_table
 from activmetal.errors import InputError
 from activmetal.text import plain
@@ -68,9 +68,8 @@ def run(args: argparse.Namespace) -> None:
 
     command = args.command[1:] if args.command[0] == "--" else args.command
     history = history_from(args)
-    # Arguments are text, but the columns of a file without names are numbers.
-    labels = {str(label): label for label in history.scores.columns}
-    names = [labels.get(name, name) for name in args.candidates or labels]
+    known = history.scores.columns.tolist()
+    names = as_labels(args.candidates, known) if args.candidates else known
     check(command, names)
     if (args.add_row is None) != (args.save_to is None):
         raise InputError("--add-row DATASET and --save-to FILE go together; give both")

@@ -107,6 +107,13 @@ def _names(row: Row, body: list[Row], margin: int) -> list[str]:
         first = table[0][margin:]
         if names[margin] not in CORNER or is_text(first[1]) or first[0] == "1":
             return ["", *names]
+    elif longer and table and names[margin] and names[margin] not in CORNER and names[-1]:
+        first = table[0][margin:]
+        if is_text(first[0]) and not any(map(is_text, first[1:GLANCE])):
+            raise InputError(
+                f"each row ends in an empty cell, so {names[margin]!r} could head the names or the "
+                "first scores; head the names 'dataset', or write NA for the missing scores"
+            )
     return names
 
 
