@@ -329,10 +329,8 @@ def test_times_are_matched_by_name(read, write):
         read(CLEAN, seconds=write("1.5 2 3\n4 5 6\n7 8 9", "t.data"))
 
 
-def test_a_blank_last_column_never_shifts_the_names(tmp_path):
-    path = tmp_path / "scores.csv"
-    path.write_text("svm,knn,tree\niris,0.9,0.8,\nwine,0.7,0.6,\n")
-    with pytest.raises(am.InputError, match="ends in an empty cell"):
-        am.read_history(path, "maximize")
-    path.write_text("dataset,knn,tree\niris,0.9,0.8,\nwine,0.7,0.6,\n")
-    assert am.read_history(path, "maximize").scores.loc["wine", "tree"] == 0.6
+def test_a_blank_last_column_never_shifts_the_names(read):
+    rows = "iris,0.9,0.8,\nwine,0.7,0.6,\n"
+    with pytest.raises(InputError, match="ends in an empty cell"):
+        read("svm,knn,tree\n" + rows)
+    assert read("dataset,knn,tree\n" + rows).scores.loc["wine", "tree"] == 0.6
