@@ -1,8 +1,8 @@
 """Choose the default strategy's constants, and measure that choice on held-out histories.
 
-Settings are drawn from wide ranges and replayed on every history. A smooth surface is fitted to
-their mean log regret, so that no lucky setting wins, and its lowest point is the choice. Each
-history is then searched with the choice made without it. Takes about 8 CPU minutes.
+Settings are drawn from wide ranges and replayed on every history. The choice is the centre of the
+best quarter, so that no lucky setting wins. Each history is then searched with the choice made
+without it. Takes about 20 CPU minutes.
 """
 
 import argparse
@@ -10,11 +10,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.stats import qmc
-from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
 from suite import geometric_mean, heavy_tailed, print_markdown, suite
 
 import activmetal as am
@@ -30,7 +26,7 @@ RANGES = {
     "lead": (0.15, 1.5),
 }
 THRIFTS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0)
-MOST_ROWS = 120
+MOST_ROWS = 160
 
 
 def constants_at(point):
@@ -46,21 +42,17 @@ def replay(history, settings, metric, **options):
 
 
 def choose(points, regrets):
-    surface = make_pipeline(PolynomialFeatures(2), RidgeCV(np.logspace(-2, 2, 9)))
-    surface.fit(points, np.log(regrets).mean(axis=1))
-    bounds = [(-1, 1)] * len(RANGES)
-    lowest = minimize(lambda x: surface.predict([x])[0], np.zeros(len(RANGES)), bounds=bounds)
-    return constants_at(lowest.x)
+    best = np.argsort(geometric_mean(regrets.to_numpy(), axis=1))[: len(points) // 4]
+    return constants_at(points[best].mean(axis=0))
 
 
 def tune_gain(histories, headline, jobs):
-    points = 2 * qmc.Sobol(len(RANGES), rng=0).random(64) - 1
+    points = 2 * qmc.Sobol(len(RANGES), rng=0).random(128) - 1
     settings = [constants_at(point) for point in points]
     options = {"max_evals": 20, "n_jobs": jobs}
     regrets = pd.DataFrame()
     for name, history in histories.items():
-        rows = history.scores.sample(frac=1, random_state=0).index[:MOST_ROWS]
-        regrets[name] = replay(history, settings, "regret", datasets=rows, **options)
+        regrets[name] = replay(history, settings, "regret", datasets=MOST_ROWS, **options)
     held_out = {}
     for name in headline:
         chosen = choose(points, regrets.drop(columns=name))
