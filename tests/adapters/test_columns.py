@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from activmetal import InputError
 from activmetal.sklearn.columns import Columns
-from activmetal.sklearn.folds import make_folds, sample_rows
+from activmetal.sklearn.folds import group_codes, make_folds, sample_rows
 from activmetal.sklearn.target import read_target
 
 N = 120
@@ -31,6 +31,7 @@ def read(name, values):
         ("x", [f"u{row}" for row in ROWS], "identifier"),
         ("store_id", ROWS % 5, "category"),
         ("acid", 7 * ROWS, "number"),
+        ("x", pd.to_timedelta(NOISE, "D"), "number"),
         ("year", 1900 + ROWS, "number"),
         ("x", pd.Categorical(ROWS % 3), "category"),
         ("x", ["a", 1, None] * 40, "category"),
@@ -62,7 +63,7 @@ def test_dates_in_any_form_read_alike(form):
 
 def test_categories_keep_their_codes_in_another_type_or_case():
     columns = Columns().fit(pd.DataFrame({"x": ["1", "2", "Red", "Aa", "aa"]}))
-    codes = columns.transform(pd.DataFrame({"x": [2.0, " red", "aa", "Aa", "new", None]}))
+    codes = columns.transform(pd.DataFrame({"x": [2.0, " \uff52ed", "aa", "Aa", "new", None]}))
     np.testing.assert_array_equal(codes.ravel(), [1, 3, 4, 2, np.nan, np.nan])
 
 
@@ -118,6 +119,10 @@ def test_folds_never_leak_and_can_be_split_again(labels, grouped):
         assert len(test)
         assert not set(groups[train]) & set(groups[test])
         assert np.unique(y[train], return_counts=True)[1].min() >= 2
+
+
+def test_a_row_without_a_group_is_its_own():
+    assert group_codes(["a", None, "a", None, 1]).tolist() == [0, 3, 0, 5, 1]
 
 
 def test_large_data_gets_fewer_folds_and_a_sample_keeps_every_class():

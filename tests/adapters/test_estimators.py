@@ -25,6 +25,7 @@ def customers(rows=150, seed=0):
             "id": np.arange(rows) + 500,
             "size": np.where(rng.random(rows) < 0.05, np.nan, size),
             "colour": np.array(["red", "blue", None])[colour],
+            "rare": np.where(np.arange(rows) == 3, 1.0, np.nan),
             "town": [f"t{town}" for town in rng.integers(20, size=rows)],
             "note": [
                 f"box {rng.integers(99)} came {'far too late' if x else 'on time'}" for x in late
@@ -66,7 +67,7 @@ def test_every_configuration_has_a_history_and_learns_from_a_messy_table(task, d
         assert list(history.scores) == list(models)
         assert len(history.scores) >= datasets
         assert history.seconds.gt(0).all(axis=None)
-    rows = np.arange(len(y))
+    rows = np.delete(np.arange(len(y)), 3)  # The column `rare` is then empty.
     if classes:
         y = np.append("rare", np.where(AMOUNT > 3.5, "high", "low")[1:])
         rows = pad_rare_classes(rows, y)
@@ -87,6 +88,7 @@ def test_the_regressor_uses_every_kind_of_column_and_finds_them_by_name():
         "identifier",
         "number",
         "category",
+        "number",
         "category",
         "text",
     ]
@@ -146,6 +148,21 @@ def test_fit_prints_a_leaderboard_and_saves_a_model_that_predicts(cli, data_file
     assert np.mean(model.predict(X_NEW) == (AMOUNT_NEW > 3.5)) > 0.8
 
 
+def test_an_interrupted_fit_resumes(cli, data_file, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    command = "fit", data_file, "--target", "Big", "--max-evals", 1
+    with monkeypatch.context() as patch:
+        patch.setattr(joblib, "dump", interrupt)
+        first = cli(*command)
+    second = cli(*command)
+    assert (first.status, second.status) == (130, 0)
+    assert "[1/1]" in first.err
+    assert "[1/1]" not in second.err
+    assert sorted(path.name for path in data_file.parent.iterdir()) == ["shop.csv", "shop.joblib"]
+
+
 def test_fit_under_a_time_limit_gives_json(cli, data_file):
     limits = "--max-seconds", 600, "--max-evals", 2
     ended = cli("fit", data_file, "--target", "amount", *limits, "-o", "new/m.joblib", "--json")
@@ -165,6 +182,7 @@ def test_fit_under_a_time_limit_gives_json(cli, data_file):
         (["--target", "note"], "neither a class nor a number"),
         (["--target", "town", "--task", "regression"], "not a number"),
         (["--target", "Big", "--scoring", "auc"], "unknown scoring"),
+        (["--target", "colour", "--scoring", "f1"], "try 'f1_macro'"),
         (["--target", "Big", "--max-seconds", "0"], "must be a number above 0"),
         (["--target", "Big", "-o", "old.joblib"], "add --overwrite"),
         (["--target", "Big", "-o", "shop.csv", "--overwrite"], "is the data"),

@@ -7,9 +7,12 @@ from __future__ import annotations
 
 import argparse
 import os
+import shutil
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,11 +46,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-evals", type=int, metavar="N", help="how many configurations to try")
     add("--jobs", type=int, metavar="N", help="configurations to try at once; -1 for all cores")
     add("--seed", type=int, default=0, help="seeds the folds and the models (default: 0)")
-    add(
-        "--journal-dir", type=Path, metavar="FOLDER", help="keep results here, and resume from them"
-    )
     add("-o", "--output", type=Path, metavar="FILE", help="default: DATA.joblib, in this folder")
     add("--overwrite", action="store_true", help="replace the model file if it exists")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if it is unclear")
+    add("--encoding", metavar="NAME", help="the text encoding, if it is not UTF-8")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -60,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
     from activmetal.readers import read_table
     from activmetal.sklearn.target import read_target
 
-    table = read_table(args.data)
+    table = read_table(args.data, sheet=args.sheet, decimal=args.decimal, encoding=args.encoding)
     name = _column(table, args.target)
     task, y = read_target(table[name], args.task)
     groups = None if args.groups is None else _column(table, args.groups)
@@ -79,13 +82,14 @@ def run(args: argparse.Namespace) -> None:
         max_seconds=seconds,
         scoring=args.scoring,
         n_jobs=args.jobs,
-        journal_dir=args.journal_dir,
         random_state=args.seed,
         verbose=1,
     )
     grouping = None if groups is None else table.loc[y.index, groups]
-    model.fit(X, y, grouping, seconds_spent=time.monotonic() - start)
-    _save(model.set_params(verbose=0), output)
+    with _resumable(output) as folder:
+        model.set_params(journal_dir=folder)
+        model.fit(X, y, grouping, seconds_spent=time.monotonic() - start)
+        _save(model.set_params(journal_dir=None, verbose=0), output)
 
     result = {
         "task": task,
@@ -118,6 +122,21 @@ def _output(args: argparse.Namespace) -> Path:
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"cannot write in {folder}; choose another --output")
     return output
+
+
+@contextmanager
+def _resumable(output: Path) -> Iterator[Path]:
+    """A folder for the search's results, which outlives it only if it is cut short."""
+    folder = output.with_name(f"{output.name}.unfinished")
+    try:
+        yield folder
+    except KeyboardInterrupt:
+        _say(f"the same command resumes from {folder}")
+        raise
+    except InputError:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _column(table: pd.DataFrame, name: str) -> str:

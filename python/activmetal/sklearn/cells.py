@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,8 @@ def is_blank(texts: pd.Series[str]) -> npt.NDArray[np.bool_]:
 
 
 def fold_case(text: str) -> str:
-    """Ignore the case of a word, but not of a short code: "Aa" and "aa" are two genotypes."""
+    """One spelling of a word. A short code keeps its case: "Aa" and "aa" are two genotypes."""
+    text = unicodedata.normalize("NFKC", text)
     folded = text.casefold()
     return folded if len(text) > 2 or folded == "no" else text
 

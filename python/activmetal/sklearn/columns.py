@@ -147,12 +147,12 @@ Reader = Unused | Numbers | Categories | Dates | Text
 
 
 def _reader_for(name: str, column: pd.Series[Any]) -> Reader:
-    if is_numeric_dtype(column) or is_datetime64_any_dtype(column):
+    if column.dtype.kind in "biufmM":
         if column.isna().all() or (column.notna().all() and column.min() == column.max()):
             return Unused("constant")
-        if is_numeric_dtype(column):
-            return _reader_for_numbers(name, column, Numbers())
-        return Dates("ISO8601")
+        if column.dtype.kind == "M":
+            return Dates("ISO8601")
+        return _reader_for_numbers(name, column, Numbers())
     codes, cells = distinct_cells(column)
     if codes.min() == codes.max():
         return Unused("constant")

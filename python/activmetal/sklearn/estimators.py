@@ -22,9 +22,9 @@ from activmetal.sklearn.blends import Task
 from activmetal.sklearn.catalogue import catalogue
 from activmetal.sklearn.columns import Columns
 from activmetal.sklearn.experience import history_for
-from activmetal.sklearn.folds import make_folds, pad_rare_classes, sample_rows
+from activmetal.sklearn.folds import group_codes, make_folds, pad_rare_classes, sample_rows
 from activmetal.sklearn.preprocessing import Layout
-from activmetal.sklearn.scoring import tolerant_scorer
+from activmetal.sklearn.scoring import check_scorer, tolerant_scorer
 from activmetal.sklearn.search import ActiveSearchCV, check_limits, seed_from
 from activmetal.strategies import Strategy
 
@@ -81,13 +81,14 @@ class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
         y = self._target(y)
         check_consistent_length(table, y, groups)
         classes = len(np.unique(y)) if is_classifier(self) else 0
+        check_scorer(self.scoring, y, classify=classes > 0)
         seed = seed_from(self.random_state)
 
         columns = Columns().fit(table)
         most = self._most_rows(len(columns.categorical_), classes) or len(y)
         rows = sample_rows(y, most, classify=classes > 0, seed=seed)
         matrix, y = columns.transform(table.iloc[rows]), y[rows]
-        groups = None if groups is None else np.asarray(groups)[rows]
+        groups = None if groups is None else group_codes(groups)[rows]
         enough = self._rows_to_validate()
         folds = make_folds(self.cv, y, groups, classify=classes > 0, enough_rows=enough, seed=seed)
 
@@ -124,9 +125,7 @@ class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
             return {"max_evals": self.max_evals or DEFAULT_EVALS}
         left = self.max_seconds - (time.monotonic() - start)
         if left <= 0:
-            raise InputError(
-                f"all {self.max_seconds:g} seconds went on preparing the data; allow more"
-            )
+            raise InputError("time ran out while preparing the data; allow more seconds")
         return {"max_seconds": left, "timeout": LONGEST_RUN * self.max_seconds}
 
     def _most_rows(self, width: int, classes: int) -> int | None:

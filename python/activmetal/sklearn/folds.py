@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import pandas as pd
 from sklearn import model_selection
 
 from activmetal.errors import InputError
@@ -41,8 +42,15 @@ def make_folds(
     if not classify:
         return folds
     # One class alone can neither be learned from nor, by most metrics, be scored.
-    mixed = [fold for fold in folds if all(len(np.unique(y[rows])) > 1 for rows in fold)]
-    return [(pad_rare_classes(train, y), test) for train, test in mixed or folds]
+    learnable = [fold for fold in folds if len(np.unique(y[fold[0]])) > 1]
+    scorable = [fold for fold in learnable if len(np.unique(y[fold[1]])) > 1]
+    return [(pad_rare_classes(train, y), test) for train, test in scorable or learnable or folds]
+
+
+def group_codes(groups: Any) -> Rows:
+    """A number for each row's group. A row without one is a group of its own."""
+    codes, names = pd.factorize(pd.Series(groups))
+    return np.where(codes < 0, len(names) + np.arange(len(codes)), codes)
 
 
 def pad_rare_classes(rows: Rows, y: Any) -> Rows:

@@ -66,18 +66,30 @@ class Spread(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return X / self.scale_
 
 
+class FillNearlyEmpty(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Boosting takes holes, but fails on a column that is empty in the rows it draws."""
+
+    def fit(self, X: Matrix, y: object = None) -> Self:
+        self.columns_ = np.count_nonzero(~np.isnan(X), axis=0) < max(10, len(X) / 10_000)
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        return np.where(np.isnan(X) & self.columns_, 0, X) if self.columns_.any() else X
+
+
 def encoder(style: Style, layout: Layout, seed: int) -> Any:
     """A transformer of the matrix. In the `native` style, the category codes come first."""
     categories = layout.few + layout.many
+    numbers = (_numbers(style, seed), layout.numbers)
     if style == "native":
         codes = OrdinalEncoder(
             handle_unknown="use_encoded_value", unknown_value=np.nan, max_categories=250
         )
-        return _side_by_side(codes=(codes, categories), numbers=("passthrough", layout.numbers))
+        codes = make_pipeline(codes, FillNearlyEmpty())
+        return _side_by_side(codes=(codes, categories), numbers=numbers)
     folds = KFold(3, shuffle=True, random_state=seed)
     means = TargetEncoder(target_type=layout.target, cv=folds)
     flags = OneHotEncoder(handle_unknown="ignore", max_categories=32, sparse_output=False)
-    numbers = (_numbers(style, seed), layout.numbers)
     if style in ("raw", "filled"):
         return _side_by_side(numbers=numbers, flags=(flags, layout.few), means=(means, layout.many))
     scaled_means = make_pipeline(means, MinMaxScaler() if style == "range" else StandardScaler())
@@ -87,8 +99,8 @@ def encoder(style: Style, layout: Layout, seed: int) -> Any:
 
 
 def _numbers(style: Style, seed: int) -> Any:
-    if style == "raw":
-        return "passthrough"
+    if style in ("raw", "native"):
+        return FillNearlyEmpty()
     ranks = QuantileTransformer(n_quantiles=64, random_state=seed)
     scaling = {
         "filled": [],

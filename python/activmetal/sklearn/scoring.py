@@ -1,14 +1,43 @@
-"""Scoring probabilities on a fold that lacks a rare class."""
+"""Finding a scorer's faults before a search, and scoring a fold that lacks a rare class."""
 
+import warnings
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import get_scorer
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.metrics import get_scorer, get_scorer_names
 
+from activmetal.errors import InputError
 from activmetal.sklearn.folds import Fold
+from activmetal.text import nearest
+
+
+def check_scorer_name(scoring: Any) -> None:
+    if isinstance(scoring, str) and scoring not in get_scorer_names():
+        raise InputError(f"unknown scoring {scoring!r}; {nearest(scoring, get_scorer_names())}")
+
+
+def check_scorer(scoring: Any, y: Any, *, classify: bool) -> None:
+    """Refuse a scorer that does not suit the target, before every configuration fails on it."""
+    if scoring is None or callable(scoring):
+        return
+    if not isinstance(scoring, str):
+        raise InputError(f"scoring must be one scorer or its name, not {scoring!r}")
+    check_scorer_name(scoring)
+    dummy = (DummyClassifier if classify else DummyRegressor)().fit(y, y)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            get_scorer(scoring)(dummy, y, y)
+    except (ValueError, AttributeError) as error:
+        variants = [name for name in get_scorer_names() if name.startswith(f"{scoring}_")]
+        usable = [name for name in variants if classify and name.endswith(("_macro", "_ovr"))]
+        hint = f"try {usable[0]!r}" if usable else "choose another"
+        raise InputError(
+            f"scoring {scoring!r} does not suit the target ({error}); {hint}"
+        ) from None
 
 
 def tolerant_scorer(scoring: Any, y: Any, folds: list[Fold]) -> Any:

@@ -19,7 +19,7 @@ import joblib
 import pandas as pd
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.exceptions import FitFailedWarning
-from sklearn.metrics import check_scoring, get_scorer_names
+from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
@@ -31,6 +31,7 @@ from activmetal.journal import Journal
 from activmetal.search import Search
 from activmetal.sklearn.objective import Objective
 from activmetal.sklearn.results import cv_results, leaderboard
+from activmetal.sklearn.scoring import check_scorer_name
 from activmetal.strategies import Strategy
 from activmetal.strategies.base import Cost
 from activmetal.text import nearest
@@ -133,6 +134,7 @@ class ActiveSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         estimators = self._named_estimators()
         history, metric = self._maximising_history(estimators), self._metric()
         first = next(iter(estimators.values()))
+        check_scorer_name(self.scoring)
         check_scoring(first, self.scoring)
         X, y, groups = indexable(X, y, groups)
         folds = list(check_cv(self.cv, y, classifier=is_classifier(first)).split(X, y, groups))
@@ -212,9 +214,6 @@ class ActiveSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _metric(self) -> str:
         """The key of the score that guides the search."""
-        if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
-            hint = nearest(self.scoring, get_scorer_names())
-            raise InputError(f"unknown scoring {self.scoring!r}; {hint}")
         if not isinstance(self.scoring, list | tuple | set | dict):
             return "score"
         if not isinstance(self.refit, str) or self.refit not in self.scoring:
@@ -249,6 +248,8 @@ class ActiveSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         try:
             search.run(objective, evals, seconds, timeout, self.n_jobs, progress=self.verbose > 0)
         except InputError as error:
+            if not search.runs and seconds is not None and search.elapsed >= seconds:
+                raise InputError("nothing finished in time; allow more seconds") from error
             if search.runs and all(str(run.cause).startswith("TypeError") for run in search.runs):
                 raise _WrongType(str(error)) from error
             raise
