@@ -3,6 +3,7 @@ project(activmetal LANGUAGES CXX)
 
 option(ACTIVMETAL_WERROR "Treat compiler warnings as errors" OFF)
 option(ACTIVMETAL_X86_64_V3 "On x86-64, build a second extension with AVX2 and FMA" ON)
+option(ACTIVMETAL_UNITY "Build faster from scratch, and slower after an edit" ON)
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -31,6 +32,8 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS cpp/cofirank/*.cpp)
 function(add_extension name instruction_set)
   set(library cofirank_${instruction_set})
   add_library(${library} STATIC ${library_sources})
+  # Most of the compiler's time goes to Eigen's templates, which a few large units share.
+  set_target_properties(${library} PROPERTIES UNITY_BUILD ${ACTIVMETAL_UNITY} UNITY_BUILD_BATCH_SIZE 12)
   target_include_directories(${library} PUBLIC cpp)
   target_link_libraries(${library} PUBLIC Eigen3::Eigen Threads::Threads)
   target_compile_options(${library} PUBLIC

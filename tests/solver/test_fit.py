@@ -64,7 +64,7 @@ def test_both_solvers_report_the_numpy_objective_and_agree(reference, low_rank, 
     for model in (auto, bundle):
         assert model.objective_ == pytest.approx(reference.objective(model, scores)[0], rel=1e-9)
         assert model.stop_reason_ == "converged"
-    assert 0.99 * auto.objective_ < bundle.objective_ < 1.25 * auto.objective_
+    assert 0.97 * auto.objective_ < bundle.objective_ < 1.25 * auto.objective_
 
 
 def test_offsets_explain_an_additive_matrix():

@@ -7,7 +7,7 @@ from activmetal import CofiRank
 
 
 @pytest.mark.parametrize("name", ["artificial", "statlog", "automl", "openml", "oboe"])
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(12))
 def test_squared_is_within_a_thousandth_of_the_optimum(reference, suite, name, seed):
     scores = suite(name)
     best = reference.squared_optimum(scores, 10, 5.0)[0]

@@ -23,7 +23,7 @@ void add_outer_products(ConstRows factors, const int* picks, Index count, double
 // The whole of factors' * factors.
 Matrix gram_of(ConstRows factors);
 
-// factors = factors * square
+// factors = factors * square, whose missing last rows count as zeros
 void transform(Rows factors, const Matrix& square);
 
 }  // namespace cofirank

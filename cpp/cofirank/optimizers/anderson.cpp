@@ -26,6 +26,11 @@ bool Anderson::extrapolate(const Vector& before, Eigen::Map<Vector> after) {
   if (!weights.allFinite()) return false;
   after.setZero();
   for (Index i = 0; i < count; ++i) after += weights[i] * results_.row(i);
+
+  // A mix that turns back is heading for a saddle that the iteration is leaving. Press on instead.
+  if ((after.transpose() - results_.row(slot)).dot(moves_.row(slot)) < 0) {
+    after = 2 * results_.row(slot) - results_.row((seen_ - 2) % kDepth);
+  }
   return true;
 }
 

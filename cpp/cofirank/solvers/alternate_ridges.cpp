@@ -34,24 +34,15 @@ void alternate_ridges(const Problem& problem, Model& model, Progress& progress) 
     return Risk(problem, model.width()).of(model) + model.penalty();
   };
 
-  const auto solve_cols = [&] {
-    cols.solve(view(model.row_side(scores)), model.cols());
-    model.balance();
-  };
-
-  if (is_cold(model)) {
-    problem.prepare(model);
-    solve_rows();
-    solve_cols();
-    model.align_axes();  // a huge component must not drown the others in its rounding error
-  }
+  if (is_cold(model)) start_from_spectrum(problem, by_column, model);
   problem.prepare(model);
   progress.start(solve_rows());
   Anderson anderson(model.cols().size());
   Vector before;
   for (bool go_on = true; go_on; progress.announce(model)) {
     before = flat(model.cols());
-    solve_cols();
+    cols.solve(view(model.row_side(scores)), model.cols());
+    model.balance();
     const bool extrapolated = anderson.extrapolate(before, flat(model.cols()));
     double objective = solve_rows();
     if (extrapolated && !(objective <= progress.report.objective)) {

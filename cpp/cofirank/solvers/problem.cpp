@@ -44,7 +44,7 @@ void Problem::prepare(Model& model) const {
 }
 
 bool Progress::record(double objective, double scale) {
-  const double noise = 1e-14 * objective;
+  const double noise = 1e-15 * objective;
   const double gain = std::exchange(report.objective, objective) - objective;
   // Gains that are small but growing mean that the factors are leaving a saddle.
   const bool slowing = gain <= std::max(std::exchange(last_gain_, gain), noise);

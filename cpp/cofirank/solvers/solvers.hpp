@@ -11,6 +11,10 @@ namespace cofirank {
 void alternate_ridges(const Problem& problem, Model& model, Progress& progress);
 void fold_in_by_ridge(const Problem& problem, Model& model);
 
+// Sets V to about the leading singular vectors of the scores, with unknown ones as zeros. A step
+// towards them costs a fraction of a round, and spares sparse problems a long plateau.
+void start_from_spectrum(const Problem& problem, const Scores& by_column, Model& model);
+
 // Any objective: quasi-Newton steps on all the parameters at once.
 void descend_jointly(const Problem& problem, Model& model, Progress& progress);
 

@@ -99,20 +99,24 @@ class CofiRank:
         params = self.get_params()
         labels = Labels(scores.index, scores.columns) if is_pandas(scores, "DataFrame") else None
 
-        def adopt(state: State) -> Self:
+        def adopt(state: State) -> None:
             self._params, self._labels, self._longest_row = params, labels, known.longest_row
             self.row_factors_, self.col_factors_ = state["row_factors"], state["col_factors"]
             self.row_offsets_, self.col_offsets_ = state["row_offsets"], state["col_offsets"]
             self.graph_factors_ = state["graph_factors"]
             self.objective_, self.gap_ = state["objective"], state["gap"]
             self.n_iter_, self.stop_reason_ = state["n_iter"], state["stop_reason"]
-            return self
+
+        def on_round(state: State) -> None:
+            adopt(state)
+            if callback is not None:
+                callback(self)
 
         options = solver_options(params, warm=init is not None)
         known = as_scores(scores)
         start = None if init is None else _checked_init(init, known, options.rank)
-        on_round = None if callback is None else lambda state: callback(adopt(state))
-        return adopt(_cofirank.fit(known, options, start, on_round))
+        adopt(_cofirank.fit(known, options, start, None if callback is None else on_round))
+        return self
 
     def predict(self, rows: ArrayLike | None = None, columns: ArrayLike | None = None) -> Any:
         """All predictions, labelled like the scores; or those at pairs of positions.
@@ -187,7 +191,7 @@ class CofiRank:
             raise InputError("this CofiRank is not fitted yet; call fit first")
 
     def _predict_rows(self, factors: NDArray[Any], offsets: NDArray[Any]) -> NDArray[np.float64]:
-        predictions = factors @ self.col_factors_.T
+        predictions: NDArray[np.float64] = factors @ self.col_factors_.T
         if self._params["row_offsets"] or self._params["col_offsets"]:
             predictions += offsets[:, None]
             predictions += self.col_offsets_

@@ -77,7 +77,8 @@ class _Run:
         return summary
 
     def _fit(self) -> Record:
-        measured, records = self._ratings(""), []
+        measured = self._ratings("")
+        records: list[Record] = []
         with (self.folder / "result.csv").open("w", newline="", buffering=1) as file:
             writer, start = csv.writer(file, lineterminator="\n"), perf_counter()
 
@@ -132,7 +133,8 @@ class _Run:
         }
 
     def _measure(self, rows: Floats, measured: dict[str, Ratings]) -> Record:
-        cols, record = self._col_side(), {}
+        cols = self._col_side()
+        record: Record = {}
         measures = {
             "mse": ("rmse", Ratings.rmse),
             "ndcg": (f"NDCG@{self.config['cofi.eval.ndcg.k']}", Ratings.ndcg),
