@@ -2,7 +2,7 @@
 
     python benchmarks/tabular/regret.py
 
-The first run cross-validates the whole catalogue on each dataset, in about ten CPU minutes. Later
+The first run cross-validates the whole catalogue on each dataset, in about eight CPU minutes. Later
 runs replay those tables in seconds. No figure depends on wall-clock time.
 """
 

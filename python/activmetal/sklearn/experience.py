@@ -25,6 +25,7 @@ OVERHEAD_ROWS = 1000
 EXPONENTS = {
     "svm": 2.0,
     "neighbours": 1.5,
+    "boosting-balanced": 1.2,  # Binning weighted rows is slow.
     "boosting-stopped": 0.9,
     "boosting": 0.5,
     **dict.fromkeys(["mlp", "logistic", "lda", "qda", "naive-bayes"], 0.7),
