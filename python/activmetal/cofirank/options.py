@@ -9,7 +9,7 @@ from activmetal.errors import InputError
 from activmetal.text import nearest
 
 # Chosen by held-out quality on standardised histories; see benchmarks/solver_quality.py.
-DEFAULT_REG = {"squared": 5.0, "ordinal": 10.0, "ndcg": 0.5}
+DEFAULT_REG = {"squared": 5.0, "ordinal": 5.0, "ndcg": 0.5}
 
 _CHOICES: dict[str, Mapping[str, object]] = {"loss": Loss.__members__, "solver": Solver.__members__}
 _KINDS = {bool: "True or False", int: "a whole number in range", float: "a number"}
