@@ -41,7 +41,7 @@ Scores dense_scores(const py::array& dense) {
 }
 
 Scores sparse_scores(Index cols, const Contiguous<std::int64_t>& starts,
-                     const Contiguous<std::int64_t>& columns, const Array& values) {
+                     const Contiguous<int>& columns, const Array& values) {
   require(starts.size() > 0 && columns.size() == values.size(), "the sparse matrix is malformed");
   const py::gil_scoped_release release;
   return Scores::from_sparse(starts.size() - 1, cols, starts.data(), columns.data(), values.data(),

@@ -109,8 +109,8 @@ Scores Scores::from_dense(const DenseView<Value>& dense) {
 template Scores Scores::from_dense(const DenseView<float>&);
 template Scores Scores::from_dense(const DenseView<double>&);
 
-Scores Scores::from_sparse(Index rows, Index cols, const std::int64_t* starts,
-                           const std::int64_t* columns, const double* values, Index entries) {
+Scores Scores::from_sparse(Index rows, Index cols, const std::int64_t* starts, const int* columns,
+                           const double* values, Index entries) {
   const auto require = [](bool holds) {
     if (!holds) throw std::invalid_argument("the sparse matrix has invalid or unsorted indices");
   };

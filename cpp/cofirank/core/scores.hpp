@@ -23,8 +23,8 @@ struct Scores {
 
   template <class Value>
   static Scores from_dense(const DenseView<Value>& dense);
-  static Scores from_sparse(Index rows, Index cols, const std::int64_t* starts,
-                            const std::int64_t* columns, const double* values, Index entries);
+  static Scores from_sparse(Index rows, Index cols, const std::int64_t* starts, const int* columns,
+                            const double* values, Index entries);
 
   Index entries() const { return starts[rows]; }
   Index count(Index row) const { return starts[row + 1] - starts[row]; }
