@@ -1,6 +1,7 @@
 """Optuna's TPE, FLAML's portfolio and Syne Tune's ZeroShot, through the same replay as ours.
 
-Run it in an environment of its own: pip install . optuna 'flaml[automl]' syne-tune
+Run it in an environment of its own:
+    pip install . optuna 'flaml[automl]' syne-tune huggingface_hub
 It holds out at most 40 seeded datasets of each history, and takes about eight CPU minutes.
 """
 

@@ -72,7 +72,7 @@ def by_evaluations(histories, jobs):
 
 def print_matches(results):
     pairs = pd.DataFrame({name: evaluations_to_match(each) for name, each in results.items()}).T
-    table = pairs.map(lambda pair: f"{pair[0]} / {pair[1]}")
+    table = pairs.map(lambda pair: f"{pair[0]} / {pair[1]}").astype(object)
     table.loc["geometric mean"] = geometric_mean(pairs.map(lambda pair: pair[0] / pair[1]))
     print("Evaluations to the baseline's regret: auto's / its own. Goal: 0.5 of the portfolio.\n")
     print_markdown(table.rename_axis("history"), 2)

@@ -99,7 +99,7 @@ def test_a_thin_history_still_gives_a_whole_search(strategy, past):
     table=arrays(
         float,
         st.tuples(st.integers(1, 6), st.integers(1, 6)),
-        elements=st.sampled_from([np.nan, 0.0, 1.0, 0.5, -3.0, 1e-9, 1e14]),
+        elements=st.sampled_from([np.nan, 0.0, 1.0, 0.5, -3.0, 1e-9, 1e14, -1e90]),
     )
 )
 def test_any_history_gives_a_whole_search(strategy, table):

@@ -8,6 +8,8 @@ from activmetal.cofirank import CofiRank
 from activmetal.strategies.base import Floats, Indices, Policy, Progress, Task
 
 PAPER_REG = 5.0
+FARTHEST = 1e40
+"""In deviations. The solver refuses scores whose powers could overflow."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class StackedFit:
     def add(self, columns: Indices, scores: Floats) -> Floats:
         """Refit with these scores, starting from the last fit, and predict the new row."""
         new_row = self.stacked[-1]
-        new_row[columns] = (scores - self.mean) / self.deviation
+        new_row[columns] = ((scores - self.mean) / self.deviation).clip(-FARTHEST, FARTHEST)
         if self.model.loss != "squared" and np.nanmin(new_row) == np.nanmax(new_row):
             return self.medians  # A ranking loss learns nothing from a row without an order.
         self.model.fit(self.stacked, init=self.factors)

@@ -14,7 +14,7 @@ from activmetal.strategies.base import Floats, Indices, Progress, Task, row_medi
 NOISE = 0.3
 WILD = 10
 """A score more than this many typical gaps below the best counts as only that far below."""
-CHANCE_WEIGHTS = np.array([-0.44, 0.21, 0.41, 0.34, -4.1])
+CHANCE_WEIGHTS = np.array([-0.67, 0.32, 0.45, 0.17, -4.99])
 """Log odds per unit of each kind of evidence. `benchmarks/calibration.py` fits them."""
 
 
