@@ -66,8 +66,11 @@ class FlamlPortfolio:
 
         gaps = (scores := filled(task)).rsub(scores.max(axis=1), axis=0)
         regrets = gaps.div(gaps.max(axis=1), axis=0).dropna()
+        # It fails when fewer than two are left, so add hopeless ones.
+        regrets = regrets.reindex(columns=[*regrets, -1, -2], fill_value=2.0)
         with contextlib.redirect_stdout(io.StringIO()):
             order = construct_portfolio(regrets.T, None, regret_bound=0.01)
+        order = [column for column in order if column >= 0]
         priority = np.zeros(len(task.candidates))
         priority[order] = np.arange(len(order), 0, -1)
         return lambda progress: priority

@@ -27,8 +27,9 @@ def generated(rows, columns, holes=0.2):
     scores += rng.normal(size=scores.shape)
     seconds = rng.lognormal(size=(rows, 1)) * rng.lognormal(size=columns)
     scores[1:][rng.random((rows - 1, columns)) < holes] = np.nan
+    seconds[np.isnan(scores)] = np.nan
     names = pd.RangeIndex(rows).map("d{}".format), pd.RangeIndex(columns).map("a{}".format)
-    return am.History(pd.DataFrame(scores, *names), "maximize", seconds)
+    return am.History(pd.DataFrame(scores, *names, copy=False), "maximize", seconds)
 
 
 def milliseconds(call):
@@ -75,7 +76,7 @@ def measure(*arguments, folder=None):
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             except psutil.NoSuchProcess:
                 pass
-            time.sleep(0.005)
+            time.sleep(0.01)
         seconds = time.perf_counter() - start
         if process.returncode:
             raise SystemExit(f"failed: {command}")

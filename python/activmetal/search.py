@@ -263,8 +263,9 @@ class Search:
         return column
 
     def _widen(self, table: pd.DataFrame, sign: int) -> Floats:
-        """A read-only copy, with empty columns for the candidates that the history lacks."""
-        values = np.full((len(table), len(self._names)), np.nan)
-        np.multiply(table.to_numpy(), sign, out=values[:, : table.shape[1]])
+        """A read-only array, with empty columns for the candidates that the history lacks."""
+        values = table.to_numpy().view() if sign == 1 else -table.to_numpy()
+        if lacking := len(self._names) - table.shape[1]:
+            values = np.pad(values, [(0, 0), (0, lacking)], constant_values=np.nan)
         values.flags.writeable = False
         return values

@@ -86,3 +86,8 @@ def test_without_a_header(write):
 def test_mistakes_are_named(text, message, write):
     with pytest.raises(InputError, match=message):
         read_table(write(text))
+
+
+def test_an_ignored_column_may_hold_anything(write):
+    path = write("x,Notes,y\n1,0.5,a\n2,oops,b\n3,0.7,a\n4,0.9,b\n")
+    assert read_table(path, ignore=["notes"]).to_dict("list") == {"x": [1, 2, 3, 4], "y": [*"abab"]}

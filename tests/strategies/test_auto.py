@@ -34,10 +34,11 @@ def mean_regret(past, rows, count=15):
 
 
 @pytest.mark.parametrize("hide", [0, 0.5])
-def test_it_beats_the_baselines_on_a_fresh_history(hide):
-    history = am.History(realistic(), "maximize")
+def test_it_beats_the_baselines_on_fresh_histories(hide):
+    histories = [am.History(realistic(seed=seed), "maximize") for seed in range(4)]
     strategies = ["auto", "random", "median", "portfolio"]
-    assert am.leave_one_out(history, strategies, hide=hide).summary().regret.idxmin() == "auto"
+    results = [am.leave_one_out(history, strategies, hide=hide) for history in histories]
+    assert sum(result.summary().regret for result in results).idxmin() == "auto"
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -63,12 +63,17 @@ def run(args: argparse.Namespace) -> None:
     from activmetal.readers import read_table
     from activmetal.sklearn.target import read_target
 
-    table = read_table(args.data, sheet=args.sheet, decimal=args.decimal, encoding=args.encoding)
+    table = read_table(
+        args.data,
+        ignore=args.ignore,
+        sheet=args.sheet,
+        decimal=args.decimal,
+        encoding=args.encoding,
+    )
     name = _column(table, args.target)
     task, y = read_target(table[name], args.task)
     groups = None if args.groups is None else _column(table, args.groups)
-    left_out = {name, groups, *(_column(table, each) for each in args.ignore)}
-    X = table.loc[y.index, [column for column in table if column not in left_out]]
+    X = table.loc[y.index, [column for column in table if column not in (name, groups)]]
     if len(X) < len(table):
         _say(f"left out {len(table) - len(X)} of {len(table)} rows, which have no {name!r}")
     about = f", {y.nunique()} classes" if task == "classification" else ""

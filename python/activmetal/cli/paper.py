@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=(),
         help="add rows for these losses, which takes minutes",
     )
-    add("--jobs", type=int, default=-1, metavar="N", help="processes (default: all cores)")
+    add("--jobs", type=int, metavar="N", help="processes (default: 1, or all cores with --losses)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -46,7 +46,8 @@ def run(args: argparse.Namespace) -> None:
     histories = {name: load_history(name) for name in paper.HISTORIES}
     args.out.mkdir(parents=True, exist_ok=True)
     strategies = paper.strategies(args.losses)
-    results = {name: leave_one_out(each, strategies, args.jobs) for name, each in histories.items()}
+    jobs = -1 if args.jobs is None and args.losses else args.jobs
+    results = {name: leave_one_out(each, strategies, jobs) for name, each in histories.items()}
     table = paper.table(results)
     if args.json:
         print_json(table)

@@ -1,6 +1,7 @@
 """A table of data to learn from."""
 
 import re
+from collections.abc import Iterable
 from os import PathLike
 from typing import Any
 
@@ -23,6 +24,7 @@ _TRUTH = {"true": True, "false": False}
 def read_table(
     path: str | PathLike[str],
     *,
+    ignore: Iterable[str] = (),
     sheet: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
@@ -30,7 +32,8 @@ def read_table(
 ) -> pd.DataFrame:
     """Read any file that `read_history` can into columns of numbers, truth values or text.
 
-    Missing cells are NaN. A first column without a heading holds row names, and is left out.
+    Missing cells are NaN. A first column without a heading holds row names, and is left out,
+    as are the columns in `ignore`.
     """
     options = Options(sheet=sheet, header=header, decimal=decimal, encoding=encoding)
     with reading(path):
@@ -45,6 +48,7 @@ def read_table(
                 f"column {table.headings.index('', 1) + 1} has values but no heading; name it"
             )
         check_unique(cells.columns, "column")
+        cells = cells.drop(columns=[str(table.headings[table.find(name)]) for name in ignore])
         typed = {name: _typed(column, table.decimal) for name, column in cells.items()}
         return pd.DataFrame(typed, index=cells.index)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal, Protocol, TypeVar, cast, runtime_checkable
 
 import numpy as np
 import numpy.typing as npt
@@ -15,6 +15,7 @@ Floats = npt.NDArray[np.float64]
 Mask = npt.NDArray[np.bool_]
 Indices = npt.NDArray[np.intp]
 Cost = Literal["evaluations", "seconds"]
+Built = TypeVar("Built")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Task:
     """The columns that the search may pick."""
     cost: Cost = "evaluations"
     seed: int = 0
+    _built: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or self.seed < 0:
@@ -42,6 +44,12 @@ class Task:
     def by_median(self) -> Indices:
         """Columns from the best median to the worst, the earlier of equals first."""
         return np.argsort(-self.medians, kind="stable")
+
+    def shared(self, build: Callable[["Task"], Built]) -> Built:
+        """`build(self)`, made once, so that a policy and the forecasts share their models."""
+        if build not in self._built:
+            self._built[build] = build(self)
+        return cast(Built, self._built[build])
 
     def top(self, priority: Floats, among: Mask) -> int:
         """The column of highest priority. Ties go to the better median, then the earlier one."""

@@ -1,12 +1,13 @@
 """Forecasts for the algorithms not yet run, whichever strategy picks them."""
 
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 
 import numpy as np
 
 from activmetal.strategies.auto.constants import Constants
 from activmetal.strategies.auto.gaussian import MOST_OBSERVED, Gaussian
-from activmetal.strategies.auto.past import Past
+from activmetal.strategies.auto.past import Past, blocks
 from activmetal.strategies.auto.similar import SimilarRows
 from activmetal.strategies.auto.timing import Timing
 from activmetal.strategies.base import Floats, Indices, Progress, Task, row_medians
@@ -27,7 +28,7 @@ class Forecaster:
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.past = Past.of(task)
+        self.past = task.shared(Past)
         self.similar = SimilarRows(self.past, Constants())
 
     def quantiles(self, progress: Progress, levels: Floats) -> Floats:
@@ -40,7 +41,8 @@ class Forecaster:
         # Few effective rows span less than the next one will.
         levels = np.clip(0.5 + (levels - 0.5) * (1 + weights @ weights), 0, 1)
         scenarios = self._scenarios(np.arange(len(self.past.columns)))
-        values = np.quantile(scenarios, levels, axis=0, weights=weights, method="inverted_cdf")
+        quantiles = partial(np.quantile, q=levels, axis=0, weights=weights, method="inverted_cdf")
+        values = np.hstack([quantiles(block) for block in scenarios])
         values[:, self.past.holes.all(axis=0)] = np.nan
         result[:, self.past.columns] = np.clip(values, *self._limits())
         return result
@@ -49,7 +51,7 @@ class Forecaster:
         """Each column's median predicted time. NaN until any time is known."""
         if self.task.seconds is None and np.isnan(progress.seconds).all():
             return np.full(len(self.task.candidates), np.nan)
-        return np.exp(self._timing.predict(progress).mean)
+        return np.exp(self.task.shared(Timing).predict(progress).mean)
 
     def chance_of_better(self, progress: Progress) -> float:
         """The probability that an unfinished candidate beats the best score so far."""
@@ -69,34 +71,38 @@ class Forecaster:
         )
         standing = self.past.standing
         in_past = standing[:, left].max(axis=1) > standing[:, seen].max(axis=1)
-        in_scenario = self._scenarios(left).max(axis=1) > scores.max()
+        in_scenario = np.any(
+            [(block > scores.max()).any(axis=1) for block in self._scenarios(left)], axis=0
+        )
         prior = 1 / (len(weights) + 1)
         shares = np.array([weights @ in_past, weights @ in_scenario])
         odds = np.log((shares + prior) / (1 - shares + prior))
         at_limit = scores.max() >= self._limits()[1]
         return np.array([1, np.log(len(left) / len(seen)), *odds, at_limit])
 
-    def _scenarios(self, columns: Indices) -> Floats:
-        past = self.past.scores[:, columns]
+    def _scenarios(self, columns: Indices) -> Iterator[Floats]:
+        """Past rows × columns, a block of columns at a time."""
+        parts = [
+            columns[block] for block in blocks(self.past.scores.T) if block.start < len(columns)
+        ]
         best = np.argsort(-self.similar.scores, kind="stable")[: 4 * MOST_OBSERVED]
         if not len(best):
-            return past
+            yield from (self.past.scores[:, part] for part in parts)
+            return
         observed = self.similar.seen[best]
+        slopes, _ = self._model.regression(observed)
         # The new row goes last, so that it is treated exactly as the past ones are.
         seen = np.vstack([self.past.scores[:, observed], self.similar.scores[best]])
         top = seen.max(axis=1, keepdims=True)
         gaps = top - seen
         typical = row_medians(np.where(gaps > 0, gaps, np.nan))[:, None]
-        fitted = (
-            top - np.fmin(gaps, WILD * typical) @ self._model.regression(observed)[0][:, columns]
-        )
+        gaps = np.fmin(gaps, WILD * typical)
         # A spread measured on few scores is mostly noise.
         trust = (len(best) - 1) / (len(best) + 1)
         scale = np.nan_to_num(typical[-1] / typical[:-1], nan=1.0) ** trust
-        past -= fitted[:-1]
-        past *= scale
-        past += fitted[-1]
-        return past
+        for part in parts:
+            fitted = top - gaps @ slopes[:, part]
+            yield fitted[-1] + scale * (self.past.scores[:, part] - fitted[:-1])
 
     def _limits(self) -> tuple[float, float]:
         """A score that several datasets reach and none passes is a limit, as accuracy 1 is."""
@@ -114,7 +120,3 @@ class Forecaster:
     @cached_property
     def _model(self) -> Gaussian:
         return Gaussian(self.past.standing, NOISE + self.past.doubt, level_variance=100.0)
-
-    @cached_property
-    def _timing(self) -> Timing:
-        return Timing(self.task)

@@ -24,7 +24,7 @@ class Portfolio:
             raise InputError(f"scale must be 'rank' or 'range', not {self.scale!r}")
 
     def start(self, task: Task) -> Policy:
-        rows = pd.DataFrame(task.scores)
+        rows = pd.DataFrame(task.scores, copy=False)
         if self.scale == "rank":
             rows = rows.rank(axis=1)
         rows = rows.sub(rows.min(axis=1), axis=0)

@@ -26,7 +26,7 @@ class AutoPolicy:
     def __init__(self, task: Task, constants: Constants) -> None:
         self.task = task
         self.constants = constants
-        self.past = Past.of(task)
+        self.past = task.shared(Past)
         self.gain = Gain(self.past, constants) if len(self.past) else None
         # Algorithms without a past are tried in random order: neighbours in a list are often alike.
         shuffle = np.random.default_rng(task.seed).random(len(task.candidates))
@@ -40,7 +40,7 @@ class AutoPolicy:
             priority[self.past.columns] += self.mirrored_gain(progress) if reversed_ else gain
         by_seconds = self.task.cost == "seconds"
         if self.task.seconds is not None and (by_seconds or progress.seconds_left is not None):
-            forecast = self.timing.predict(progress)
+            forecast = self.task.shared(Timing).predict(progress)
             if by_seconds:
                 priority -= self.constants.thrift * forecast.mean
             if progress.seconds_left is not None:
@@ -51,7 +51,3 @@ class AutoPolicy:
     def mirrored_gain(self) -> Gain:
         """For a new dataset on which the history's worst algorithms seem to be the best."""
         return Gain(Past(replace(self.task, scores=-self.task.scores)), self.constants)
-
-    @cached_property
-    def timing(self) -> Timing:
-        return Timing(self.task)

@@ -1,17 +1,15 @@
 """The history, with its holes filled and its rows made comparable."""
 
-from typing import ClassVar
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import numpy.typing as npt
 
 from activmetal.cofirank import CofiRank
-from activmetal.strategies.base import Floats, Task, row_medians
+from activmetal.strategies.base import Floats, Mask, Task, row_medians
 
 Compact = npt.NDArray[np.float32]
 
 LEVEL_SAMPLE = 4096
+BLOCK_CELLS = 500_000
 
 
 class Past:
@@ -26,15 +24,6 @@ class Past:
         doubt: For each column, 1 without any score, falling towards 0 as scores add up.
     """
 
-    _by_task: ClassVar["WeakKeyDictionary[Task, Past]"] = WeakKeyDictionary()
-
-    @classmethod
-    def of(cls, task: Task) -> "Past":
-        """A search's policy and its forecasts share one copy."""
-        if task not in cls._by_task:
-            cls._by_task[task] = cls(task)
-        return cls._by_task[task]
-
     def __init__(self, task: Task) -> None:
         self.columns = np.flatnonzero(task.candidates)
         self.position = np.cumsum(task.candidates) - 1
@@ -45,16 +34,17 @@ class Past:
         self._sample = np.sort(known[drawn])
         del known
         if holes.any():
-            standing, top, span = normalise(scores)
-            guess = np.minimum(complete(standing), 0)
-            np.copyto(scores, top + span * expand(guess), where=holes)
+            _fill(scores, holes)
         scores = scores[:, self.columns]
         rows = varied(scores)
         self.scores: Floats = np.asfortranarray(scores if rows.all() else scores[rows])
         self.holes = holes[np.ix_(rows, self.columns)]
         self.doubt: Floats = 1 / (1 + len(self.scores) - self.holes.sum(axis=0))
-        self.standing: Compact = normalise(self.scores)[0].astype(np.float32, order="C")
-        self.levels: Compact = self.level(self.scores).astype(np.float32, order="C")
+        self.standing: Compact = np.empty(self.scores.shape, np.float32)
+        self.levels: Compact = np.empty_like(self.standing)
+        for block in blocks(self.scores):
+            self.standing[block] = normalise(self.scores[block])[0]
+            self.levels[block] = self.level(self.scores[block])
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -63,10 +53,26 @@ class Past:
         return np.searchsorted(self._sample, scores) / max(len(self._sample), 1)
 
 
-def varied(scores: Floats) -> npt.NDArray[np.bool_]:
+def blocks(table: Floats) -> list[slice]:
+    """Runs of rows, small enough that temporary copies cost little memory."""
+    step = max(1, BLOCK_CELLS // max(table.shape[1], 1))
+    return [slice(start, start + step) for start in range(0, len(table), step)]
+
+
+def _fill(scores: Floats, holes: Mask) -> None:
+    standing, (top, span) = np.empty_like(scores), np.empty((2, len(scores), 1))
+    for block in blocks(scores):
+        standing[block], top[block], span[block] = normalise(scores[block])
+    estimate(standing)
+    for block in blocks(scores):
+        guess = top[block] + span[block] * expand(np.minimum(standing[block], 0))
+        np.copyto(scores[block], guess, where=holes[block])
+
+
+def varied(scores: Floats) -> Mask:
     """The rows with two different scores."""
     lowest = np.fmin.reduce(scores, axis=1, initial=np.inf)
-    rows: npt.NDArray[np.bool_] = np.fmax.reduce(scores, axis=1, initial=-np.inf) > lowest
+    rows: Mask = np.fmax.reduce(scores, axis=1, initial=-np.inf) > lowest
     return rows
 
 
@@ -89,13 +95,16 @@ def expand(standing: Floats) -> Floats:
     return np.maximum(standing, -1) * np.exp(np.expm1(np.clip(-1 - standing, 0, 3)))
 
 
-def complete(values: Floats) -> Floats:
-    """A low-rank estimate of every entry. A column with few values leans on the overall mean."""
+def estimate(values: Floats) -> None:
+    """Replace every entry, holes included, by a low-rank estimate of it."""
     counts = np.count_nonzero(~np.isnan(values), axis=0)
-    means = (np.nansum(values, axis=0) + np.nanmean(values)) / (counts + 1)
-    residuals = values - means
+    sums = np.nansum(values, axis=0)
+    # A column with few values leans on the overall mean.
+    means = (sums + sums.sum() / counts.sum()) / (counts + 1)
+    values -= means
     # λ is set against the largest singular value that pure noise would have.
-    noise = np.nanstd(residuals) * np.sqrt(counts.sum() / values.size) * np.sqrt(values.shape).sum()
-    model = CofiRank(reg=0.5 * noise or 1.0, n_threads=1, tol=1e-3)
-    estimate: Floats = model.fit(residuals).predict() + means
-    return estimate
+    squares = sum(np.nansum(np.square(values[block])) for block in blocks(values))
+    noise = np.sqrt(squares / values.size) * np.sqrt(values.shape).sum()
+    model = CofiRank(reg=0.5 * noise or 1.0, n_threads=1, tol=1e-3).fit(values)
+    np.matmul(model.row_factors_, model.col_factors_.T, out=values)
+    values += means

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from activmetal.strategies.auto.gaussian import MOST_OBSERVED, Gaussian
-from activmetal.strategies.auto.past import complete
+from activmetal.strategies.auto.past import estimate
 from activmetal.strategies.base import Floats, Indices, Progress, Task
 
 NOISE = 0.1
@@ -38,15 +38,18 @@ class Timing:
             seconds = np.ones((1, width))
         # A recorded zero means "too short to measure".
         self.shortest = float(seconds[seconds > 0].min()) if self.from_history else 1e-6
-        logs = np.log(np.maximum(seconds, self.shortest))
+        logs = np.log(np.maximum(seconds, self.shortest)).astype(np.float32)
+        del seconds
         holes = np.isnan(logs)
         if holes.any():
             levels = np.nanmean(logs, axis=1, keepdims=True)
-            np.copyto(logs, levels + complete(logs - levels), where=holes)
-        self.mean = logs.mean(axis=0)
+            guess = np.subtract(logs, levels, dtype=float)
+            estimate(guess)
+            np.add(guess, levels, out=logs, where=holes)
+        self.mean = logs.mean(axis=0, dtype=float)
         level_variance = float(logs.mean(axis=1).var()) + UNKNOWN_LEVEL_VARIANCE / len(logs)
         noise = NOISE + 1 / (1 + len(logs) - holes.sum(axis=0))
-        self.model = Gaussian(logs.astype(np.float32), noise, level_variance)
+        self.model = Gaussian(logs, noise, level_variance)
 
     def predict(self, progress: Progress) -> LogSeconds:
         finished = np.array(progress.finished, dtype=np.intp)
