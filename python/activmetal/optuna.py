@@ -25,7 +25,7 @@ try:
     from optuna.study import StudyDirection
     from optuna.trial import FrozenTrial, TrialState
 except ImportError as error:
-    raise ImportError("this needs Optuna: pip install 'activmetal[optuna]'") from error
+    raise ImportError("this needs Optuna: pip install optuna") from error
 
 __all__ = ["ActiveSampler", "history_from_studies"]
 

@@ -155,7 +155,7 @@ import activmetal.optuna
         [sys.executable, "-c", program], capture_output=True, text=True, cwd=tmp_path
     )
     assert (
-        "activmetal: error: this needs scikit-learn: pip install 'activmetal[sklearn]'"
+        "activmetal: error: this needs scikit-learn: pip install 'scikit-learn>=1.9'"
         in ended.stderr
     )
-    assert "pip install 'activmetal[optuna]'" in ended.stderr
+    assert "pip install optuna" in ended.stderr

@@ -67,6 +67,17 @@ def test_recommend(cli, results):
     assert text.splitlines()[:3] == [r"Run next: [red]\x1b[2J", "Run next: =1+1", ""]
 
 
+@pytest.mark.parametrize("typed", ["0.91", " 0,91", "91%", "0.91 ± 0.02"])
+def test_a_score_may_be_typed_as_in_a_file(cli, results, typed):
+    answer = cli("recommend", results, "--maximize", "--seen", f"svm(C=1)={typed}", "--json")
+    assert json.loads(answer.out)["best"]["score"] == 0.91
+
+
+def test_a_missing_file_is_named(cli):
+    answer = cli("evaluate", "absent.csv", "--maximize")
+    assert answer.err == "activmetal: error: absent.csv: No such file or directory\n"
+
+
 def test_recommend_names_numbered_columns(cli, tmp_path):
     (tmp_path / "scores.data").write_text(".1 .2 .3\n.15 .3 .4\n0 .25 .5\n")
     answer = cli("recommend", tmp_path / "scores.data", "--maximize", "--seen", "2=1", "1=0")
@@ -82,6 +93,7 @@ def test_recommend_names_numbered_columns(cli, tmp_path):
         (["recommend", "--maximize", "--seen", "=1+1=1", "=1+1=2"], "already"),
         (["recommend", "--maximize", "--strategy", "best"], "unknown strategy"),
         (["recommend", "--maximize", "--seed", "-1"], "seed"),
+        (["recommend", "--maximize", "--seen", "=1+1=high"], "'=1+1=high'"),
         (["recommend"], "--maximize"),
         (["evaluate", "--maximize", "--plot", "plot.txt"], ".png"),
         (["evaluate", "--maximize", "--groups", "("], "regular expression"),

@@ -67,6 +67,14 @@ def test_forecasts_stay_under_a_ceiling_that_datasets_reach():
     assert search.chance_of_better() < 0.2
 
 
+def test_forecasts_keep_to_the_range_of_a_share():
+    errors = ERRORS / ERRORS.max()
+    for scores, direction in ((errors, "minimize"), (1 - errors, "maximize")):
+        search = am.Search(am.History(scores, direction))
+        search.tell(0, scores[errors[:, 0].argmin(), 0])
+        assert search.ranking(0.99)[["low", "high"]].stack().between(0, 1).all()
+
+
 def test_the_chance_of_a_better_one_is_calibrated():
     cases = [(after(row, count), row) for row in ERRORS[:60] for count in (1, 3, 6, 12)]
     chance = np.array([search.chance_of_better() for search, _ in cases])

@@ -23,11 +23,22 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {plain(message)} (see {self.prog} --help)\n")
 
 
+class Version(argparse.Action):
+    """Looks the version up only when asked, which keeps every other start quick."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version
+
+        print(f"activmetal {version('activmetal')}")
+        parser.exit()
+
+
 def build_parser() -> Parser:
     parser = Parser(
         prog="activmetal",
         description="Find the best algorithm for a new dataset in few runs, from past scores.",
     )
+    parser.add_argument("--version", action=Version, nargs=0, help="print the version and exit")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = import_module(f"{__name__}.{name}")
@@ -37,6 +48,12 @@ def build_parser() -> Parser:
         subparser.add_argument("--json", action="store_true", help="print the result as JSON")
         subparser.set_defaults(handler=module.run)
     return parser
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -51,7 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (InputError, OSError) as error:
-        print(f"activmetal: error: {plain(error)}", file=sys.stderr)
+        print(f"activmetal: error: {plain(_describe(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("activmetal: interrupted", file=sys.stderr)

@@ -67,7 +67,7 @@ def _search(args: argparse.Namespace) -> Search:
     from activmetal.search import Search
 
     history = history_from(args)
-    known, results = history.scores.columns, [_result(text) for text in args.seen]
+    known, results = history.scores.columns, [_result(text, args.decimal) for text in args.seen]
     seen = as_labels((name for name, _, _ in results), known)
     failed, candidates = as_labels(args.failed, known), as_labels(args.candidates, known)
     if candidates:  # A result teaches something, even if it is not among the choices.
@@ -80,12 +80,15 @@ def _search(args: argparse.Namespace) -> Search:
     return search
 
 
-def _result(text: str) -> tuple[str, float, float | None]:
+def _result(text: str, decimal: str | None) -> tuple[str, float, float | None]:
+    """Numbers are typed as they stand in the history's file, such as 91.2% or 0,91."""
+    from activmetal.readers.cells import CellError, number
+
     name, equals, result = text.rpartition("=")
-    score, at, seconds = result.partition("@")
+    score, at, seconds = (part.strip() for part in result.partition("@"))
+    if not equals:
+        raise InputError(f"--seen takes NAME=SCORE, such as svm=0.91, not {text!r}")
     try:
-        if equals:
-            return name.strip(), float(score), float(seconds) if at else None
-    except ValueError:
-        pass
-    raise InputError(f"--seen takes NAME=SCORE, such as svm=0.91, not {text!r}")
+        return name.strip(), number(score, decimal), number(seconds, decimal) if at else None
+    except CellError as error:
+        raise InputError(f"cannot read the score in --seen {text!r}; {error}") from None

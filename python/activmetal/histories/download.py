@@ -78,6 +78,6 @@ def fetch(name: str) -> Path:
     except (OSError, ValueError) as error:
         cause = type(error).__name__ if isinstance(error, OSError) else "wrong SHA-256"
         raise InputError(
-            f"cannot download {url} ({cause}); try again online, or save it as "
-            f"FOLDER/{name} and set ACTIVMETAL_DATA=FOLDER"
+            f"cannot download {url} ({cause}); try again online, or save it as FOLDER/{name} "
+            "and set ACTIVMETAL_DATA=FOLDER (docs/input-files.md lists the other files)"
         ) from error

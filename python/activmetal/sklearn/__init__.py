@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 if find_spec("sklearn") is None:
-    raise ImportError("this needs scikit-learn: pip install 'activmetal[sklearn]'")
+    raise ImportError("this needs scikit-learn: pip install 'scikit-learn>=1.9'")
 
 from activmetal.sklearn.estimators import ActiveClassifier, ActiveRegressor
 from activmetal.sklearn.search import ActiveSearchCV

@@ -105,13 +105,10 @@ class Forecaster:
             yield fitted[-1] + scale * (self.past.scores[:, part] - fitted[:-1])
 
     def _limits(self) -> tuple[float, float]:
-        """A score that several datasets reach and none passes is a limit, as accuracy 1 is."""
         rows = self._extremes
         if len(seen := self.similar.scores):
             rows = np.vstack([rows, [seen.min(), seen.max()]])
-        ends = np.array([rows[:, 0].min(), rows[:, 1].max()])
-        low, high = np.where((rows == ends).sum(axis=0) > 1, ends, [-np.inf, np.inf])
-        return low, high
+        return -_ceiling(-rows[:, 0]), _ceiling(rows[:, 1])
 
     @cached_property
     def _extremes(self) -> Floats:
@@ -120,3 +117,13 @@ class Forecaster:
     @cached_property
     def _model(self) -> Gaussian:
         return Gaussian(self.past.standing, NOISE + self.past.doubt, level_variance=100.0)
+
+
+def _ceiling(bests: Floats) -> float:
+    """The most that a score seems able to reach, given each dataset's best."""
+    top = float(bests.max())
+    if np.count_nonzero(bests == top) > 1:
+        return top
+    if top <= 0:  # Negated errors.
+        return 0.0
+    return next((limit for limit in (1.0, 100.0) if 0.95 * limit <= top <= limit), np.inf)
