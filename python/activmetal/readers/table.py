@@ -100,12 +100,15 @@ class Table:
 
     def _texts(self, column: int) -> tuple[npt.NDArray[np.intp], list[Any]]:
         codes, distinct = distinct_cells(self.cells.iloc[:, column])
-        names = [n if self.native and not isinstance(n, str) else as_name(n) for n in distinct]
+        names = [
+            n.strip() if isinstance(n, str) else n if self.native else as_name(n) for n in distinct
+        ]
         if (codes < 0).any():
             names.append("")
+        if names == distinct:
+            return codes, names
         merged, unique = pd.factorize(pd.Series(names, dtype=object))  # "iris " is "iris".
-        unchanged = len(unique) == len(names) == len(distinct)
-        return codes if unchanged else merged[codes], unique.tolist()
+        return merged[codes], unique.tolist()
 
 
 def folded(name: object) -> str:
