@@ -85,20 +85,19 @@ class Forecaster:
         parts = [
             columns[block] for block in blocks(self.past.scores.T) if block.start < len(columns)
         ]
-        best = np.argsort(-self.similar.scores, kind="stable")[: 4 * MOST_OBSERVED]
-        if not len(best):
+        observed, scores = self.similar.best(4 * MOST_OBSERVED)
+        if not len(observed):
             yield from (self.past.scores[:, part] for part in parts)
             return
-        observed = self.similar.seen[best]
         slopes, _ = self._model.regression(observed)
         # The new row goes last, so that it is treated exactly as the past ones are.
-        seen = np.vstack([self.past.scores[:, observed], self.similar.scores[best]])
+        seen = np.vstack([self.past.scores[:, observed], scores])
         top = seen.max(axis=1, keepdims=True)
         gaps = top - seen
         typical = row_medians(np.where(gaps > 0, gaps, np.nan))[:, None]
         gaps = np.fmin(gaps, WILD * typical)
         # A spread measured on few scores is mostly noise.
-        trust = (len(best) - 1) / (len(best) + 1)
+        trust = (len(observed) - 1) / (len(observed) + 1)
         scale = np.nan_to_num(typical[-1] / typical[:-1], nan=1.0) ** trust
         for part in parts:
             fitted = top - gaps @ slopes[:, part]

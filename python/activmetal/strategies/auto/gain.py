@@ -62,8 +62,8 @@ class Gain:
 
     def _lead(self, weights: Floats) -> Floats:
         """In deviations, softened so that no single model can rule a column out."""
-        best = np.argsort(-self.similar.scores, kind="stable")[:MOST_OBSERVED]
-        observed, levels = self.similar.seen[best], self.past.level(self.similar.scores[best])
+        observed, scores = self.similar.best(MOST_OBSERVED)
+        levels = self.past.level(scores)
         mean = weights.astype(np.float32) @ self.past.levels
         slopes, deviation = self.model.regression(observed)
         lead: Floats = np.arcsinh(

@@ -40,6 +40,11 @@ class SimilarRows:
             self._level_gaps += np.abs(self.past.levels[:, column] - self.past.level(score))
         return self.seen[before:]
 
+    def best(self, count: int) -> tuple[Indices, Floats]:
+        """The positions and scores of the best seen, at most `count`, the very best first."""
+        order = np.argsort(-self.scores, kind="stable")[:count]
+        return self.seen[order], self.scores[order]
+
     @property
     def contradicted(self) -> bool:
         count = len(self.seen)
