@@ -88,6 +88,11 @@ def test_the_chance_runs_from_one_to_zero():
     assert after(ERRORS[0], 25).chance_of_better() == 0
 
 
+def test_an_empty_table_of_seconds_predicts_no_time():
+    history = am.History(ERRORS, "minimize", np.full(ERRORS.shape, np.nan))
+    assert am.Search(history).ranking().seconds.isna().all()
+
+
 def test_without_a_history_the_chance_is_a_count():
     search = am.Search(am.History([], "maximize"), candidates=["a", "b", "c", "d"])
     search.tell("b", 1.0, seconds=2.0)

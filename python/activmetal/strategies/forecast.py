@@ -49,9 +49,10 @@ class Forecaster:
 
     def seconds(self, progress: Progress) -> Floats:
         """Each column's median predicted time. NaN until any time is known."""
-        if self.task.seconds is None and np.isnan(progress.seconds).all():
+        timing = self.task.shared(Timing)
+        if not timing.from_history and np.isnan(progress.seconds).all():
             return np.full(len(self.task.candidates), np.nan)
-        return np.exp(self.task.shared(Timing).predict(progress).mean)
+        return np.exp(timing.predict(progress).mean)
 
     def chance_of_better(self, progress: Progress) -> float:
         """The probability that an unfinished candidate beats the best score so far."""
