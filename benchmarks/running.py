@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 
 import activmetal as am
-from activmetal.running.command import Command
+from activmetal.runners.command import Command
 
 REPEATS = 3
 EVALS = 100

@@ -62,7 +62,7 @@ def tune_gain(histories, headline, jobs):
 
 
 def tune_thrift(histories, constants, jobs):
-    settings = [replace(constants, thrift=thrift) for thrift in THRIFTS]
+    settings = [replace(constants, cost_weight=cost_weight) for cost_weight in THRIFTS]
     regrets = pd.DataFrame(
         {
             name: replay(history, settings, "timed_regret", cost="seconds", n_jobs=jobs)

@@ -3,12 +3,12 @@ from .cofirank import CofiRank as CofiRank
 from .errors import InputError as InputError
 from .evaluation import Evaluation as Evaluation
 from .evaluation import leave_one_out as leave_one_out
-from .histories import load_history as load_history
-from .histories import make_artificial as make_artificial
 from .history import History as History
 from .journal import Journal as Journal
 from .readers import read_history as read_history
 from .readers import read_table as read_table
+from .readers.builtin import load_history as load_history
+from .readers.builtin import make_artificial as make_artificial
 from .search import Run as Run
 from .search import Search as Search
 from .sklearn import ActiveClassifier as ActiveClassifier

@@ -13,7 +13,7 @@ from typing import Any
 from weakref import WeakSet
 
 from activmetal.errors import InputError
-from activmetal.running.run import Run, finite
+from activmetal.runners.run import Run, finite
 
 FORMAT = 1
 MARK = "activmetal_journal"

@@ -15,7 +15,7 @@ from activmetal.errors import InputError
 from activmetal.history import Direction, History
 from activmetal.search import Search
 from activmetal.strategies import Strategy
-from activmetal.strategies.base import Cost
+from activmetal.surrogates.task import Cost
 from activmetal.text import nearest
 
 try:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from activmetal import History, inspection, make_artificial
+from activmetal import History, make_artificial
+from activmetal.evaluation import inspection
 
 FLAWED = """\
 dataset,$x^$,[red],twin,never,n_rows

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from activmetal import InputError, load_history, make_artificial
-from activmetal.histories import download
+from activmetal.readers.builtin import download
 
 CONTENT = b"0.5 0.25\n0.75 1\n"
 

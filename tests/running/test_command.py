@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from activmetal import History, read_history
-from activmetal.running.command import read_score
-from activmetal.running.run import RunFailed
+from activmetal.runners.command import read_score
+from activmetal.runners.run import RunFailed
 
 SCRIPT = """
 echo "$1" >> calls.log

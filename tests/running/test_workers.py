@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from activmetal import InputError, Search
-from activmetal.running.workers import THREAD_VARIABLES
+from activmetal.runners.workers import THREAD_VARIABLES
 
 
 def test_closures_over_arrays_run_in_reused_workers_and_return_details(history):

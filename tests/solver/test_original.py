@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from activmetal import CofiRank, InputError
-from activmetal.original import read_config, read_lsvm
+from activmetal.cofirank.original import read_config, read_lsvm
 
 BASE = """// a comment
 string cofibmrm.DtrainFile train.lsvm

@@ -6,7 +6,7 @@ import pytest
 
 import activmetal as am
 from activmetal.strategies import Portfolio
-from activmetal.strategies.auto.gaussian import Gaussian
+from activmetal.surrogates.gaussian import Gaussian
 
 
 def realistic(rows=60, columns=40, seed=0):

@@ -6,8 +6,8 @@ from hypothesis.extra.numpy import arrays
 from scipy.stats import chisquare, rankdata
 
 import activmetal as am
+from activmetal.arrays import row_medians
 from activmetal.strategies import ActiveCofiRank, Landmarks, Portfolio
-from activmetal.strategies.base import row_medians
 
 SCORES = am.make_artificial(rows=30, columns=12, seed=2).scores.to_numpy()
 PAST, ROW = SCORES[1:], SCORES[0]

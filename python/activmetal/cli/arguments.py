@@ -80,9 +80,9 @@ def as_labels(names: Iterable[str], labels: Iterable[Any]) -> list[Any]:
 
 
 def _load(args: argparse.Namespace) -> History:
-    from activmetal.histories import load_history, make_artificial
-    from activmetal.histories.named import LOADERS
     from activmetal.readers import read_history
+    from activmetal.readers.builtin import load_history, make_artificial
+    from activmetal.readers.builtin.named import LOADERS
 
     name = args.history
     options = {key: value for key in READING_OPTIONS if (value := getattr(args, key)) is not None}

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from activmetal.original import run_config
+    from activmetal.cofirank.original import run_config
 
     summary = run_config(args.config, solver=args.solver, seed=args.seed, n_threads=args.threads)
     if args.json:

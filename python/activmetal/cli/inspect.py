@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from activmetal import inspection
+    from activmetal.evaluation import inspection
 
     if args.plot:
         from activmetal import plots
@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _contents(history: History) -> dict[str, Any]:
-    from activmetal.inspection import duplicates
+    from activmetal.evaluation.inspection import duplicates
 
     scores = history.scores
     known = scores.notna()

@@ -40,8 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from activmetal import plots
     from activmetal.evaluation import leave_one_out, paper
-    from activmetal.histories import load_history
     from activmetal.plots.curves import plot_panels
+    from activmetal.readers.builtin import load_history
 
     histories = {name: load_history(name) for name in paper.HISTORIES}
     args.out.mkdir(parents=True, exist_ok=True)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from activmetal.history import History
     from activmetal.journal import Journal
     from activmetal.search import Search
-    from activmetal.strategies.base import Cost
+    from activmetal.surrogates.task import Cost
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from activmetal.cli import run_row
     from activmetal.journal import OtherSubject
-    from activmetal.running.command import Command, check
+    from activmetal.runners.command import Command, check
     from activmetal.search import Search
 
     command = args.command[1:] if args.command[0] == "--" else args.command

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from activmetal.history import History
 from activmetal.journal import Journal
-from activmetal.running.inputs import Fingerprints, changed, digest, find_inputs
-from activmetal.running.run import Run
+from activmetal.runners.inputs import Fingerprints, changed, digest, find_inputs
+from activmetal.runners.run import Run
 
 ROOT = Path("activmetal-runs")
 JOURNAL = "journal.jsonl"

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from activmetal.arrays import Floats
 from activmetal.evaluation import metrics
 from activmetal.history import History
 from activmetal.search import Search
 from activmetal.strategies import Random, Strategy
-from activmetal.strategies.base import Cost, Floats
+from activmetal.surrogates.task import Cost
 
 BAND_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 BUDGETS = np.union1d(

@@ -6,7 +6,7 @@
 import numpy as np
 import numpy.typing as npt
 
-from activmetal.strategies.base import Floats
+from activmetal.arrays import Floats
 
 REGRET_HORIZON = 20
 TIME_BUDGETS = np.array([0.005, 0.01, 0.02, 0.05, 0.1, 0.2])

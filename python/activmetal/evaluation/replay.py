@@ -9,12 +9,13 @@ import pandas as pd
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
+from activmetal.arrays import Floats, Indices
 from activmetal.errors import InputError
 from activmetal.evaluation.fold import Fold, Trace
 from activmetal.evaluation.result import Evaluation
 from activmetal.history import History
 from activmetal.strategies import BY_NAME, Strategy, resolve
-from activmetal.strategies.base import Cost, Floats, Indices
+from activmetal.surrogates.task import Cost
 from activmetal.text import nearest
 
 Strategies = Iterable[str | Strategy] | Mapping[str, str | Strategy]

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
+from activmetal.arrays import Floats
 from activmetal.errors import InputError
 from activmetal.evaluation.fold import BAND_LEVELS, BUDGETS, Trace
 from activmetal.evaluation.metrics import REGRET_HORIZON, TIME_BUDGETS, paired_interval
 from activmetal.history import History
-from activmetal.strategies.base import Floats
 from activmetal.text import nearest
 
 if TYPE_CHECKING:

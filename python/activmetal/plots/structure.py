@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.cluster import hierarchy
 
+from activmetal.arrays import Floats
 from activmetal.errors import InputError
+from activmetal.evaluation.inspection import singular_values
 from activmetal.history import History
-from activmetal.inspection import singular_values
 from activmetal.plots import label, new_figure
-from activmetal.strategies.base import Floats
 
 MAX_LABELS = 55
 MAX_SINGULAR_VALUES = 30

@@ -20,7 +20,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import cross_validate
 
 from activmetal.atomic import replacing
-from activmetal.running.run import Run
+from activmetal.runners.run import Run
 from activmetal.sklearn.folds import Fold
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from activmetal.running.run import Run
+from activmetal.runners.run import Run
 
 
 def cv_results(runs: Sequence[Run]) -> dict[str, Any]:

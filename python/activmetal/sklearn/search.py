@@ -33,7 +33,7 @@ from activmetal.sklearn.objective import Objective
 from activmetal.sklearn.results import cv_results, leaderboard
 from activmetal.sklearn.scoring import check_scorer_name
 from activmetal.strategies import Strategy
-from activmetal.strategies.base import Cost
+from activmetal.surrogates.task import Cost
 from activmetal.text import nearest
 
 DEFAULT_EVALS = 10

@@ -2,12 +2,13 @@
 
 from activmetal.errors import InputError
 from activmetal.strategies.auto import Auto
-from activmetal.strategies.base import Policy, Progress, Strategy, Task
+from activmetal.strategies.base import Policy, Strategy
 from activmetal.strategies.cofirank import ActiveCofiRank
 from activmetal.strategies.landmarks import Landmarks
 from activmetal.strategies.median import Median
 from activmetal.strategies.portfolio import Portfolio
 from activmetal.strategies.random import Random
+from activmetal.surrogates.task import Progress, Task
 from activmetal.text import nearest
 
 __all__ = [

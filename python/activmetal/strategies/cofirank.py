@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from activmetal.arrays import Floats, Indices
 from activmetal.cofirank import CofiRank
-from activmetal.strategies.base import Floats, Indices, Policy, Progress, Task
+from activmetal.strategies.base import Policy
+from activmetal.surrogates.task import Progress, Task
 
 PAPER_REG = 5.0
 FARTHEST = 1e40

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from activmetal.arrays import Floats
 from activmetal.errors import InputError
-from activmetal.strategies.base import Floats, Policy, Progress, Strategy, Task
+from activmetal.strategies.base import Policy, Strategy
 from activmetal.strategies.cofirank import StackedFit, UsesCofiRank
+from activmetal.surrogates.task import Progress, Task
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from activmetal.strategies.base import Policy, Task
+from activmetal.strategies.base import Policy
+from activmetal.surrogates.task import Task
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from activmetal.arrays import Floats
 from activmetal.errors import InputError
-from activmetal.strategies.base import Floats, Policy, Progress, Task
+from activmetal.strategies.base import Policy
+from activmetal.surrogates.task import Progress, Task
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from activmetal.strategies.base import Policy, Task
+from activmetal.strategies.base import Policy
+from activmetal.surrogates.task import Task
 
 
 @dataclass(frozen=True)

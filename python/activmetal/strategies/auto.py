@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from activmetal.strategies.auto.constants import Constants
-from activmetal.strategies.auto.gain import Gain
-from activmetal.strategies.auto.past import Past
-from activmetal.strategies.auto.timing import Timing
-from activmetal.strategies.base import Floats, Policy, Progress, Task
+from activmetal.arrays import Floats
+from activmetal.strategies.acquisition import Acquisition
+from activmetal.strategies.base import Policy
+from activmetal.surrogates.constants import Constants
+from activmetal.surrogates.normalized import NormalizedScores
+from activmetal.surrogates.runtime import RuntimeModel
+from activmetal.surrogates.task import Progress, Task
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,8 @@ class AutoPolicy:
     def __init__(self, task: Task, constants: Constants) -> None:
         self.task = task
         self.constants = constants
-        self.past = task.shared(Past)
-        self.gain = Gain(self.past, constants) if len(self.past) else None
+        self.past = task.shared(NormalizedScores)
+        self.gain = Acquisition(self.past, constants) if len(self.past) else None
         # Algorithms without a past are tried in random order: neighbours in a list are often alike.
         shuffle = np.random.default_rng(task.seed).random(len(task.candidates))
         self.tie_break = np.where(np.isnan(task.scores).all(axis=0), 1e-3 * shuffle, 0)
@@ -40,14 +42,16 @@ class AutoPolicy:
             priority[self.past.columns] += self.mirrored_gain(progress) if reversed_ else gain
         by_seconds = self.task.cost == "seconds"
         if self.task.seconds is not None and (by_seconds or progress.seconds_left is not None):
-            forecast = self.task.shared(Timing).predict(progress)
+            forecast = self.task.shared(RuntimeModel).predict(progress)
             if by_seconds:
-                priority -= self.constants.thrift * forecast.mean
+                priority -= self.constants.cost_weight * forecast.mean
             if progress.seconds_left is not None:
                 priority += forecast.log_chance_within(progress.seconds_left)
         return priority
 
     @cached_property
-    def mirrored_gain(self) -> Gain:
+    def mirrored_gain(self) -> Acquisition:
         """For a new dataset on which the history's worst algorithms seem to be the best."""
-        return Gain(Past(replace(self.task, scores=-self.task.scores)), self.constants)
+        return Acquisition(
+            NormalizedScores(replace(self.task, scores=-self.task.scores)), self.constants
+        )

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from activmetal.strategies.auto.past import Compact
-from activmetal.strategies.base import Floats, Indices
+from activmetal.arrays import Floats, Indices
+from activmetal.surrogates.normalized import Compact
 
 MOST_OBSERVED = 64
 """More observations than this cost time and add little."""

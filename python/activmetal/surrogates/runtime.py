@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from activmetal.strategies.auto.gaussian import MOST_OBSERVED, Gaussian
-from activmetal.strategies.auto.past import estimate
-from activmetal.strategies.base import Floats, Indices, Progress, Task
+from activmetal.arrays import Floats, Indices
+from activmetal.surrogates.gaussian import MOST_OBSERVED, Gaussian
+from activmetal.surrogates.normalized import estimate
+from activmetal.surrogates.task import Progress, Task
 
 NOISE = 0.1
 UNKNOWN_LEVEL_VARIANCE = 25.0
@@ -26,7 +27,7 @@ class LogSeconds(NamedTuple):
         return chance
 
 
-class Timing:
+class RuntimeModel:
     """Log seconds: the history's pattern over algorithms, moved by the runs so far."""
 
     def __init__(self, task: Task) -> None:

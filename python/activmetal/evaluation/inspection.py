@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from activmetal.arrays import Floats
 from activmetal.evaluation import leave_one_out
 from activmetal.evaluation.metrics import REGRET_HORIZON
 from activmetal.history import History
-from activmetal.strategies.base import Floats
 
 # Beyond these sizes, a sample tells as much and keeps the answer to seconds.
 SAMPLE_SHAPE = (500, 700)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from activmetal.strategies.auto.constants import Constants
-from activmetal.strategies.auto.past import Past
-from activmetal.strategies.base import Floats, Indices, Progress
+from activmetal.arrays import Floats, Indices
+from activmetal.surrogates.constants import Constants
+from activmetal.surrogates.normalized import NormalizedScores
+from activmetal.surrogates.task import Progress
 
 LEVEL_FLOOR = 0.04
 """Scores this close in quantile are as alike as equal ones."""
@@ -12,10 +13,10 @@ CONTRADICTION = 0.4
 """Net pairs ordered against the history, per score, from which the history counts as misleading."""
 
 
-class SimilarRows:
+class Similarity:
     """Weighs past rows by how they order the algorithms seen, and by the level of their scores."""
 
-    def __init__(self, past: Past, constants: Constants) -> None:
+    def __init__(self, past: NormalizedScores, constants: Constants) -> None:
         self.past = past
         self.constants = constants
         self.seen: Indices = np.empty(0, dtype=np.intp)

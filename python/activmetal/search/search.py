@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from activmetal.arrays import Floats
 from activmetal.errors import InputError
 from activmetal.history import History
 from activmetal.journal import Journal
-from activmetal.running.run import Objective, Run, finite
+from activmetal.runners.run import Objective, Run, finite
 from activmetal.strategies import Policy, Progress, Strategy, Task, resolve
-from activmetal.strategies.base import Cost, Floats
-from activmetal.strategies.forecast import Forecaster
+from activmetal.surrogates.forecast import Forecaster
+from activmetal.surrogates.task import Cost
 from activmetal.text import nearest
 
 if TYPE_CHECKING:
@@ -164,7 +165,7 @@ class Search:
             stop_below: End once `chance_of_better()` is below this.
             progress: Whether to report each run and the best so far, on standard error.
         """
-        from activmetal.running.loop import Plan, drive
+        from activmetal.search.loop import Plan, drive
 
         plan = Plan(objective, max_evals, max_seconds, timeout, n_jobs, executor, stop_below)
         with nullcontext() if self._journal is None else self._journal.locked():

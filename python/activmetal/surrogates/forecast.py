@@ -5,12 +5,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from activmetal.strategies.auto.constants import Constants
-from activmetal.strategies.auto.gaussian import MOST_OBSERVED, Gaussian
-from activmetal.strategies.auto.past import Past, blocks
-from activmetal.strategies.auto.similar import SimilarRows
-from activmetal.strategies.auto.timing import Timing
-from activmetal.strategies.base import Floats, Indices, Progress, Task, row_medians
+from activmetal.arrays import Floats, Indices, row_medians
+from activmetal.surrogates.constants import Constants
+from activmetal.surrogates.gaussian import MOST_OBSERVED, Gaussian
+from activmetal.surrogates.normalized import NormalizedScores, blocks
+from activmetal.surrogates.runtime import RuntimeModel
+from activmetal.surrogates.similarity import Similarity
+from activmetal.surrogates.task import Progress, Task
 
 NOISE = 0.3
 WILD = 10
@@ -28,8 +29,8 @@ class Forecaster:
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.past = task.shared(Past)
-        self.similar = SimilarRows(self.past, Constants())
+        self.past = task.shared(NormalizedScores)
+        self.similar = Similarity(self.past, Constants())
 
     def quantiles(self, progress: Progress, levels: Floats) -> Floats:
         """Levels × columns. NaN where the history has nothing to go on."""
@@ -49,7 +50,7 @@ class Forecaster:
 
     def seconds(self, progress: Progress) -> Floats:
         """Each column's median predicted time. NaN until any time is known."""
-        timing = self.task.shared(Timing)
+        timing = self.task.shared(RuntimeModel)
         if not timing.from_history and np.isnan(progress.seconds).all():
             return np.full(len(self.task.candidates), np.nan)
         return np.exp(timing.predict(progress).mean)
@@ -70,8 +71,8 @@ class Forecaster:
         left = np.setdiff1d(
             np.arange(len(self.past.columns)), self.past.position[progress.finished]
         )
-        standing = self.past.standing
-        in_past = standing[:, left].max(axis=1) > standing[:, seen].max(axis=1)
+        utility = self.past.utility
+        in_past = utility[:, left].max(axis=1) > utility[:, seen].max(axis=1)
         in_scenario = np.any(
             [(block > scores.max()).any(axis=1) for block in self._scenarios(left)], axis=0
         )
@@ -116,7 +117,7 @@ class Forecaster:
 
     @cached_property
     def _model(self) -> Gaussian:
-        return Gaussian(self.past.standing, NOISE + self.past.doubt, level_variance=100.0)
+        return Gaussian(self.past.utility, NOISE + self.past.uncertainty, level_variance=100.0)
 
 
 def _ceiling(bests: Floats) -> float:

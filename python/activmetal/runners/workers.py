@@ -12,8 +12,8 @@ from typing import Any
 import cloudpickle
 
 from activmetal.errors import InputError
-from activmetal.running.parcel import pack
-from activmetal.running.run import Objective, Run, describe_exit
+from activmetal.runners.run import Objective, Run, describe_exit
+from activmetal.runners.serialization import pack
 
 THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"),
@@ -23,7 +23,7 @@ THREAD_VARIABLES = (
 # A new interpreter that never imports the caller's script, which thus needs no __main__ guard.
 BOOT = (
     "import sys; sys.path[:] = sys.argv[2:]; "
-    "from activmetal.running.keeper import main; main(int(sys.argv[1]))"
+    "from activmetal.runners.supervisor import main; main(int(sys.argv[1]))"
 )
 
 

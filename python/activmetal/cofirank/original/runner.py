@@ -10,9 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from activmetal.cofirank import CofiRank
-from activmetal.original.config import Config, read_config
-from activmetal.original.lsvm import read_lsvm, write_lsvm
-from activmetal.original.metrics import Floats, Ratings
+from activmetal.cofirank.original.config import Config, read_config
+from activmetal.cofirank.original.lsvm import read_lsvm, write_lsvm
+from activmetal.cofirank.original.metrics import Floats, Ratings
 
 MAX_PREDICTIONS = 2_000_000_000
 

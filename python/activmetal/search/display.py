@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from tqdm import tqdm
 
-from activmetal.running.run import Run
+from activmetal.runners.run import Run
 from activmetal.text import plain
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import cloudpickle
 
 from activmetal.errors import InputError
-from activmetal.running.parcel import unsendable
-from activmetal.running.run import Objective, Run, describe, evaluate
+from activmetal.runners.run import Objective, Run, describe, evaluate
+from activmetal.runners.serialization import unsendable
 
 
 class OnExecutor:

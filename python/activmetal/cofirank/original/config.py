@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from activmetal.cofirank import CofiRank
 from activmetal.cofirank.options import solver_options
+from activmetal.cofirank.original.lsvm import NUMBER, numbered_lines, quoted
 from activmetal.errors import InputError
-from activmetal.original.lsvm import NUMBER, numbered_lines, quoted
 from activmetal.text import nearest
 
 

@@ -12,11 +12,11 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 from activmetal.errors import InputError
-from activmetal.running.executor import OnExecutor
-from activmetal.running.inline import Inline
-from activmetal.running.progress import Display
-from activmetal.running.run import Objective, Run, Runner
-from activmetal.running.workers import Workers
+from activmetal.runners.executor import OnExecutor
+from activmetal.runners.inline import Inline
+from activmetal.runners.run import Objective, Run, Runner
+from activmetal.runners.workers import Workers
+from activmetal.search.display import Display
 
 if TYPE_CHECKING:
     from activmetal.search import Search

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from activmetal.errors import InputError
-from activmetal.running.run import RunFailed, describe_exit, finite
+from activmetal.runners.run import RunFailed, describe_exit, finite
 
 PLACEHOLDER = "{algorithm}"
 SHELLS = {"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from activmetal.running.run import Objective, Run, evaluate
+from activmetal.runners.run import Objective, Run, evaluate
 
 LONGEST_ALARM = 1e8
 

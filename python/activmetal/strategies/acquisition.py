@@ -2,22 +2,23 @@
 
 import numpy as np
 
-from activmetal.strategies.auto.constants import Constants
-from activmetal.strategies.auto.gaussian import MOST_OBSERVED, Gaussian
-from activmetal.strategies.auto.past import Past
-from activmetal.strategies.auto.similar import SimilarRows
-from activmetal.strategies.base import Floats, Progress
+from activmetal.arrays import Floats
+from activmetal.surrogates.constants import Constants
+from activmetal.surrogates.gaussian import MOST_OBSERVED, Gaussian
+from activmetal.surrogates.normalized import NormalizedScores
+from activmetal.surrogates.similarity import Similarity
+from activmetal.surrogates.task import Progress
 
 LEVEL_NOISE = 0.03
 UNKNOWN_VARIANCE = 0.1
-"""The variance in standing that a column has of its own when nothing is known of it."""
+"""The variance in utility that a column has of its own when nothing is known of it."""
 TWIN_DISTANCE = 0.03
 """Added to every distance: even the twin of an algorithm tried may differ a little this time."""
 OPTIMISM = 0.25
-"""Added to a guessed standing, because a guess is pulled towards the ordinary."""
+"""Added to a guessed utility, because a guess is pulled towards the ordinary."""
 
 
-class Gain:
+class Acquisition:
     """The logarithm of a product of three estimates, for each candidate.
 
     Votes: similar past rows vote for the columns that do well on them.
@@ -25,15 +26,15 @@ class Gain:
     Lead: a Gaussian model predicts how far it lies above the best so far.
     """
 
-    def __init__(self, past: Past, constants: Constants) -> None:
+    def __init__(self, past: NormalizedScores, constants: Constants) -> None:
         self.past = past
         self.constants = constants
-        self.similar = SimilarRows(past, constants)
-        hopeful = past.standing + np.float32(OPTIMISM) * past.holes
+        self.similar = Similarity(past, constants)
+        hopeful = past.utility + np.float32(OPTIMISM) * past.holes
         self.worth = np.exp(np.float32(constants.sharpness) * hopeful)
-        self.model = Gaussian(past.levels, LEVEL_NOISE + past.doubt, level_variance=10.0)
-        self.squares = np.square(past.standing).mean(axis=0) + UNKNOWN_VARIANCE * past.doubt
-        # Over the algorithms tried: each row's best standing, and each column's least distance.
+        self.model = Gaussian(past.levels, LEVEL_NOISE + past.uncertainty, level_variance=10.0)
+        self.squares = np.square(past.utility).mean(axis=0) + UNKNOWN_VARIANCE * past.uncertainty
+        # Over the algorithms tried: each row's best utility, and each column's least distance.
         self.reached = np.full(len(past), -1.0)
         self.distance = np.full(len(past.columns), np.inf)
 
@@ -55,10 +56,10 @@ class Gain:
         return gain
 
     def _cover(self, column: int, reached: Floats, distance: Floats) -> tuple[Floats, Floats]:
-        standing = self.past.standing
-        products = standing[:, column] @ standing / len(standing)
+        utility = self.past.utility
+        products = utility[:, column] @ utility / len(utility)
         to_column = np.sqrt(np.maximum(self.squares + self.squares[column] - 2 * products, 0))
-        return np.maximum(reached, standing[:, column]), np.minimum(distance, to_column)
+        return np.maximum(reached, utility[:, column]), np.minimum(distance, to_column)
 
     def _lead(self, weights: Floats) -> Floats:
         """In deviations, softened so that no single model can rule a column out."""

@@ -13,7 +13,7 @@ from typing import IO, Any
 import cloudpickle
 
 from activmetal.errors import InputError
-from activmetal.running.run import Objective, describe
+from activmetal.runners.run import Objective, describe
 
 ALIGNMENT = 64
 

@@ -19,5 +19,5 @@ class Constants:
     """The weight of differing from every algorithm tried."""
     lead: float = 0.52
     """The weight of the predicted lead over the best so far."""
-    thrift: float = 0.6
+    cost_weight: float = 0.6
     """The weight of the predicted time, when the cost is seconds."""

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from activmetal.errors import InputError
-from activmetal.histories.artificial import numbered
-from activmetal.histories.download import fetch
 from activmetal.history import History
 from activmetal.readers import read_history
+from activmetal.readers.builtin.artificial import numbered
+from activmetal.readers.builtin.download import fetch
 from activmetal.text import nearest
 
 SHIPPED = Path(__file__).parent / "shipped"

@@ -3,8 +3,9 @@
 import numpy as np
 import numpy.typing as npt
 
+from activmetal.arrays import Floats, Mask, row_medians
 from activmetal.cofirank import CofiRank
-from activmetal.strategies.base import Floats, Mask, Task, row_medians
+from activmetal.surrogates.task import Task
 
 Compact = npt.NDArray[np.float32]
 
@@ -12,16 +13,16 @@ LEVEL_SAMPLE = 4096
 BLOCK_CELLS = 500_000
 
 
-class Past:
+class NormalizedScores:
     """The candidates' columns, in the rows that tell some of them apart.
 
     Attributes:
         columns, position: From a position here to the task's column, and back.
         scores: In the history's units, with holes filled.
-        standing: 0 for a row's best and -1 for its median, with the tail below compressed.
+        utility: 0 for a row's best and -1 for its median, with the tail below compressed.
         holes: Where a score is guessed.
         levels: Each score's quantile among all of the history's scores.
-        doubt: For each column, 1 without any score, falling towards 0 as scores add up.
+        uncertainty: For each column, 1 without any score, falling towards 0 as scores add up.
     """
 
     def __init__(self, task: Task) -> None:
@@ -39,11 +40,11 @@ class Past:
         rows = varied(scores)
         self.scores: Floats = np.asfortranarray(scores if rows.all() else scores[rows])
         self.holes = holes[np.ix_(rows, self.columns)]
-        self.doubt: Floats = 1 / (1 + len(self.scores) - self.holes.sum(axis=0))
-        self.standing: Compact = np.empty(self.scores.shape, np.float32)
-        self.levels: Compact = np.empty_like(self.standing)
+        self.uncertainty: Floats = 1 / (1 + len(self.scores) - self.holes.sum(axis=0))
+        self.utility: Compact = np.empty(self.scores.shape, np.float32)
+        self.levels: Compact = np.empty_like(self.utility)
         for block in blocks(self.scores):
-            self.standing[block] = normalise(self.scores[block])[0]
+            self.utility[block] = normalise(self.scores[block])[0]
             self.levels[block] = self.level(self.scores[block])
 
     def __len__(self) -> int:
@@ -60,12 +61,12 @@ def blocks(table: Floats) -> list[slice]:
 
 
 def _fill(scores: Floats, holes: Mask) -> None:
-    standing, (top, span) = np.empty_like(scores), np.empty((2, len(scores), 1))
+    utility, (top, span) = np.empty_like(scores), np.empty((2, len(scores), 1))
     for block in blocks(scores):
-        standing[block], top[block], span[block] = normalise(scores[block])
-    estimate(standing)
+        utility[block], top[block], span[block] = normalise(scores[block])
+    estimate(utility)
     for block in blocks(scores):
-        guess = top[block] + span[block] * expand(np.minimum(standing[block], 0))
+        guess = top[block] + span[block] * expand(np.minimum(utility[block], 0))
         np.copyto(scores[block], guess, where=holes[block])
 
 
@@ -77,7 +78,7 @@ def varied(scores: Floats) -> Mask:
 
 
 def normalise(scores: Floats) -> tuple[Floats, Floats, Floats]:
-    """Varied rows' standings, with the top and the span that define them."""
+    """Varied rows' utilities, with the top and the span that define them."""
     top = np.fmax.reduce(scores, axis=1, keepdims=True, initial=-np.inf)
     gaps = top - scores
     span = row_medians(gaps)[:, None]
@@ -90,9 +91,9 @@ def normalise(scores: Floats) -> tuple[Floats, Floats, Floats]:
     return np.negative(tail, out=tail), top, span
 
 
-def expand(standing: Floats) -> Floats:
+def expand(utility: Floats) -> Floats:
     """Undo the compression of the tail."""
-    return np.maximum(standing, -1) * np.exp(np.expm1(np.clip(-1 - standing, 0, 3)))
+    return np.maximum(utility, -1) * np.exp(np.expm1(np.clip(-1 - utility, 0, 3)))
 
 
 def estimate(values: Floats) -> None:

@@ -18,8 +18,8 @@ from multiprocessing.connection import Connection, wait
 import cloudpickle
 import psutil
 
-from activmetal.running.parcel import Parcel
-from activmetal.running.run import Run, describe, describe_exit, evaluate
+from activmetal.runners.run import Run, describe, describe_exit, evaluate
+from activmetal.runners.serialization import Parcel
 
 GRACE_SECONDS = 1.0
 PULSE_SECONDS = 0.1
