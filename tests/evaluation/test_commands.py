@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
+from activmetal import History, Search
 from activmetal.cli import COMMANDS
 
 RESULTS = (
@@ -65,6 +66,22 @@ def test_recommend(cli, results):
 
     text = cli("recommend", results, "--minimize", "--failed", "svm(C=1)", "--batch", 5).out
     assert text.splitlines()[:3] == [r"Run next: [red]\x1b[2J", "Run next: =1+1", ""]
+
+
+def test_a_score_outside_the_candidates_teaches_and_is_not_the_best(cli, tmp_path):
+    scores = {"big": [0.9, 0.9, 0.2, 0.2], "s1": [0.8, 0.8, 0.1, 0.1], "s2": [0.7, 0.7, 0.3, 0.3]}
+    history = History(scores, "maximize")
+    history.save(tmp_path / "past.csv")
+    for score, pick in ((0.93, "s1"), (0.2, "s2")):
+        options = ["--candidates", "s1", "s2", "--seen", f"big={score}", "--json"]
+        answer = json.loads(cli("recommend", tmp_path / "past.csv", *options).out)
+        assert (answer["next"], answer["best"]) == ([pick], None)
+        search = Search(history, candidates=["s1", "s2"])
+        search.ranking()
+        search.tell("big", score)
+        assert (search.ask(), search.best) == (pick, None)
+        search.tell(pick, 0.1)
+        assert search.best.algorithm == pick
 
 
 @pytest.mark.parametrize("typed", ["0.91", " 0,91", "91%", "0.91 ± 0.02"])

@@ -69,6 +69,15 @@ def test_parallel_equals_serial():
     pd.testing.assert_frame_equal(serial.curves, parallel.curves)
 
 
+def test_seconds_without_times_are_treated_as_by_a_search():
+    history = am.make_artificial(5, 4)
+    with pytest.warns(UserWarning, match="no times"):
+        assert am.Search(history, cost="seconds").ask() == am.Search(history).ask()
+    with pytest.warns(UserWarning, match="no times"):
+        by_seconds = am.leave_one_out(history, ["auto"], cost="seconds")
+    assert by_seconds.metrics.equals(am.leave_one_out(history, ["auto"]).metrics)
+
+
 def test_differences_are_paired():
     result = am.leave_one_out(am.make_artificial(), {"a": "median", "b": "median", "c": "auto"})
     table = result.compare("a")
@@ -81,7 +90,6 @@ def test_differences_are_paired():
     [
         ({"strategies": []}, "at least one"),
         ({"strategies": ["median", "median"]}, "same name"),
-        ({"cost": "seconds"}, "with seconds"),
         ({"groups": [1]}, "1 entries for 3"),
         ({"groups": {"X": 1}}, "did you mean 'x'"),
         ({"datasets": []}, "nothing to replay"),

@@ -3,9 +3,11 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 
-from activmetal import History, InputError
+from activmetal import History, InputError, Search
 
 FRAME = pd.DataFrame([[0.5, 0.0], [np.nan, 1.0]], ["iris", "wine"], ["svm", "knn"])
 
@@ -92,3 +94,40 @@ def test_an_empty_history_can_grow(empty):
     history = History(empty, "maximize").with_row("iris", {"svm": 0.5})
     assert history.scores.to_dict() == {"svm": {"iris": 0.5}}
     assert history.seconds is None
+
+
+RUN = st.tuples(
+    st.sampled_from("xyz"), st.sampled_from("abc"), st.floats(-9, 9), st.floats(0, 9), st.booleans()
+)
+
+
+@given(st.lists(RUN, min_size=1))
+def test_the_views_average_the_runs_that_did_not_fail(rows):
+    runs = pd.DataFrame(rows, columns=["dataset", "algorithm", "score", "seconds", "failed"])
+    history = History.from_runs(runs, "maximize")
+    for view, values in ((history.scores, "score"), (history.seconds, "seconds")):
+        means = runs[~runs.failed].pivot_table(values, "dataset", "algorithm")
+        np.testing.assert_allclose(view, means.reindex_like(view), atol=1e-12)
+    assert history.runs.failed.tolist() == runs.failed.tolist()
+    assert history.runs.score.isna().tolist() == runs.failed.tolist()
+    assert History.from_runs(history.runs, "maximize") == history
+
+
+def test_a_run_needs_its_names():
+    runs = pd.DataFrame({"dataset": ["x", None], "algorithm": "a", "score": 1})
+    with pytest.raises(InputError, match="run number 2 has no dataset"):
+        History.from_runs(runs, "maximize")
+    with pytest.raises(InputError, match="no column 'score'"):
+        History.from_runs(runs.drop(columns="score"), "maximize")
+
+
+def test_a_search_adds_its_failures():
+    search = Search(History(FRAME, "maximize"))
+    search.tell("svm", 0.5, 2)
+    search.fail("knn", 60)
+    grown = search.extended_history("new")
+    assert grown.runs.tail(2).fillna(-1).to_numpy().tolist() == [
+        ["new", "svm", 0.5, 2, False],
+        ["new", "knn", -1, 60, True],
+    ]
+    assert np.isnan(grown.seconds.loc["new", "knn"])

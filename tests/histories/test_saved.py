@@ -30,6 +30,17 @@ AWKWARD = [
 ]
 SUFFIXES = [".csv", ".tsv", ".csv.gz", ".parquet"]
 
+REPEATS = pd.DataFrame(
+    [
+        ("x", "a", 0.9, 0),
+        ("x", "a", None, 1),
+        ("x", 7, 0.5, 0),
+        ("x", 7, 0.75, 0),
+        ("007", "a", 1, 0),
+    ],
+    columns=["dataset", "algorithm", "score", "failed"],
+)
+
 
 def awkward_history():
     values = np.random.default_rng(0).normal(size=(len(AWKWARD), len(AWKWARD)))
@@ -44,6 +55,8 @@ def awkward_history():
         awkward_history(),
         History([[1e-300, -1e14], [1 / 3, np.nan]], "maximize"),
         History([], "minimize"),
+        awkward_history().with_row("new", {"=1+1": 1}, {7: 2.5}, failed=[7, "unseen"]),
+        History.from_runs(REPEATS, "maximize"),
         History(pd.DataFrame(columns=["svm"]), "maximize", pd.DataFrame(columns=["svm"])),
         History(pd.DataFrame(index=["iris"]), "maximize"),
     ],
@@ -83,6 +96,19 @@ def test_format_1_stays_readable():
     assert stored == History(scores, "minimize", seconds)
 
 
+def test_the_oldest_format_that_holds_the_runs_is_written(tmp_path):
+    def version(history):
+        history.save(tmp_path / "a.csv")
+        assert read_history(tmp_path / "a.csv") == history
+        return int(re.search(r"history (\d)", (tmp_path / "a.csv").read_text())[1])
+
+    assert version(History.from_runs(REPEATS.iloc[[0, 2, 4]], "maximize")) == 1
+    assert version(History.from_runs(REPEATS.iloc[[1, 2, 4]], "maximize")) == 2
+    assert version(History.from_runs(REPEATS.iloc[2:], "maximize")) == 2
+    diagonal = pd.DataFrame({"dataset": range(20_000), "algorithm": range(20_000), "score": 1})
+    assert version(History.from_runs(diagonal, "maximize")) == 2
+
+
 def test_it_survives_a_spreadsheet(tmp_path):
     history = History(pd.DataFrame({"=a": {"007": 0.5}, "b": {"007": 1.25}}), "minimize", [[1, 2]])
     history.save(tmp_path / "a.csv")
@@ -93,13 +119,13 @@ def test_it_survives_a_spreadsheet(tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
-    def fill_the_disk(frame, path, **_):
-        path.write_text("half")
+    def fill_the_disk(table, stream, options):
+        stream.write(b"half")
         raise OSError("no space left")
 
     old = History([[1.0]], "maximize")
     old.save(tmp_path / "a.csv")
-    monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
+    monkeypatch.setattr("pyarrow.csv.write_csv", fill_the_disk)
     with pytest.raises(OSError, match="no space"):
         old.with_row(1, {0: 2}).save(tmp_path / "a.csv")
     assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
@@ -125,4 +151,4 @@ def test_mistakes_are_named(write, tmp_path):
     with pytest.raises(InputError, match="says to maximize"):
         read_history(tmp_path / "a.csv", "minimize")
     with pytest.raises(InputError, match="upgrade"):
-        read_history(write("dataset (activmetal history 2: maximize),a\nx,1"))
+        read_history(write("dataset (activmetal history 3: maximize),a\nx,1"))

@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
 
     if args.plot:
         from activmetal import plots
-        from activmetal.plots.curves import plot_overview
+        from activmetal.evaluation.figures import plot_overview
 
         plots.check_format(args.plot)
     for path in filter(None, (args.curves, args.plot)):
@@ -64,8 +64,11 @@ def run(args: argparse.Namespace) -> None:
             for source in (args.history, args.seconds)
         ):
             raise InputError(f"{str(path)!r} is the history itself; write to another file")
+    history = history_from(args)
+    if args.cost == "seconds" and not history.timed:
+        raise InputError("comparing by seconds needs a history with seconds; add --seconds")
     result = leave_one_out(
-        history_from(args),
+        history,
         args.strategies or list(BY_NAME),
         args.jobs,
         cost=args.cost,

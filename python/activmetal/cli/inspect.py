@@ -45,7 +45,10 @@ def run(args: argparse.Namespace) -> None:
         "against_random": trial and asdict(trial) | {"verdict": trial.verdict},
     }
     if args.plot:
-        plots.save(plot_structure(sample), args.plot)
+        plots.save(
+            plot_structure(sample.sign * sample.scores, inspection.singular_values(sample)),
+            args.plot,
+        )
     if args.json:
         print_json(report)
         return

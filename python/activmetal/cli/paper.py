@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from activmetal import plots
     from activmetal.evaluation import leave_one_out, paper
-    from activmetal.plots.curves import plot_panels
+    from activmetal.evaluation.figures import plot_panels
     from activmetal.readers.builtin import load_history
 
     histories = {name: load_history(name) for name in paper.HISTORIES}

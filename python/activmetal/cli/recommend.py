@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from activmetal.cli.arguments import add_history_arguments, as_labels, history_from
@@ -44,9 +45,7 @@ def run(args: argparse.Namespace) -> None:
     search = _search(args)
     best, chance = search.best, search.chance_of_better()
     ranking = search.ranking().head(args.top)
-    picks = [
-        search.ask() for _ in range(min(args.batch, len(search.candidates) - len(search.runs)))
-    ]
+    picks = list(islice(iter(search.ask, None), args.batch))
     if args.json:
         leader = best and {"algorithm": best.algorithm, "score": best.score}
         print_json({"next": picks, "best": leader, "chance_of_better": chance, "ranking": ranking})
@@ -67,11 +66,9 @@ def _search(args: argparse.Namespace) -> Search:
     from activmetal.search import Search
 
     history = history_from(args)
-    known, results = history.scores.columns, [_result(text, args.decimal) for text in args.seen]
+    known, results = history.algorithms, [_result(text, args.decimal) for text in args.seen]
     seen = as_labels((name for name, _, _ in results), known)
     failed, candidates = as_labels(args.failed, known), as_labels(args.candidates, known)
-    if candidates:  # A result teaches something, even if it is not among the choices.
-        candidates += [name for name in seen + failed if name in known]
     search = Search(history, args.strategy, candidates or None, args.cost, args.seed)
     for name, (_, score, seconds) in zip(seen, results, strict=True):
         search.tell(name, score, seconds)

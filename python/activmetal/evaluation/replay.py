@@ -52,8 +52,6 @@ def leave_one_out(
     """
     if not isinstance(history, History):
         raise InputError("leave_one_out needs a History: History(scores, direction=...)")
-    if cost == "seconds" and history.seconds is None:
-        raise InputError("replaying by seconds needs a history with seconds")
     if cost == "seconds" and max_evals is not None:
         raise InputError("replaying by seconds needs whole searches; leave out max_evals")
     if not 0 <= hide < 1:

@@ -126,9 +126,20 @@ class Evaluation:
 
     def plot(self, kind: PlotKind = "best", axes: Axes | None = None) -> Figure:
         """Draw the mean best score or regret against evaluations, or regret against seconds."""
-        from activmetal.plots.curves import plot_evaluation
+        from activmetal.plots import curves, new_figure  # Matplotlib is slow to load.
 
-        return plot_evaluation(self, kind, axes)
+        axes = axes or new_figure(6.4, 4.2).add_subplot()
+        if kind == "best":
+            curves.draw_best(axes, self.curves, self.random_bands, self.history.sign)
+        elif kind == "regret":
+            curves.draw_regret(axes, self.curves)
+        elif kind == "seconds":
+            curves.draw_timed_regret(axes, self.timed_curves)
+        else:
+            raise InputError(f"kind must be 'best', 'regret' or 'seconds', not {kind!r}")
+        figure = axes.get_figure(root=True)
+        assert figure is not None
+        return figure
 
     def _measure(self, trace: Trace) -> dict[str, float]:
         values = {"regret": float(self._fit(trace.regret)[: self.horizon].mean())}

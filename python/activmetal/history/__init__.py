@@ -1,9 +1,9 @@
 """Past runs, checked once."""
 
-from activmetal.history.history import (
+from activmetal.history.history import History
+from activmetal.history.validation import (
     MAX_CELLS,
     Direction,
-    History,
     check_direction,
     check_size,
     check_unique,

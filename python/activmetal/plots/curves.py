@@ -1,18 +1,14 @@
 """Meta-learning curves: how fast each strategy nears the best."""
 
-from collections.abc import Mapping
 from functools import partial
 from itertools import cycle
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from activmetal.errors import InputError
-from activmetal.evaluation.result import Evaluation, PlotKind
-from activmetal.plots import label, new_figure
+from activmetal.plots import label
 
 # The Okabe-Ito palette, which colour-blind readers can tell apart.
 COLOURS = {
@@ -26,43 +22,17 @@ COLOURS = {
 OTHER_COLOURS = ("#56b4e9", "#000000", "#8c564b", "#9467bd", "#bcbd22", "#17becf")
 
 
-def plot_evaluation(result: Evaluation, kind: PlotKind, axes: Axes | None = None) -> Figure:
-    axes = axes or new_figure(6.4, 4.2).add_subplot()
-    if kind == "best":
-        _draw_best(axes, result)
-    elif kind == "regret":
-        draw_lines(axes, _mean(result.curves, "evaluations", "regret"))
-        axes.set(xlabel="evaluations", ylabel="mean regret", ylim=(0, None))
-    elif kind == "seconds":
-        means = _mean(result.timed_curves, "budget", "regret")
-        draw_lines(axes, means.set_axis(100 * means.index))
-        axes.set(xlabel="% of the seconds that all runs take", ylabel="mean regret", ylim=(0, None))
-    else:
-        raise InputError(f"kind must be 'best', 'regret' or 'seconds', not {kind!r}")
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    return figure
+def draw_regret(axes: Axes, curves: pd.DataFrame) -> None:
+    """From a row per `strategy`, dataset and number of `evaluations`, with its `regret`."""
+    draw_lines(axes, _mean(curves, "evaluations", "regret"))
+    axes.set(xlabel="evaluations", ylabel="mean regret", ylim=(0, None))
 
 
-def plot_overview(result: Evaluation) -> Figure:
-    """Every kind of plot that the result supports, side by side."""
-    kinds: list[PlotKind] = ["best", "regret"]
-    if "timed_regret" in result.metrics:
-        kinds.append("seconds")
-    figure = new_figure(5.6 * len(kinds), 4.2)
-    for kind, axes in zip(kinds, figure.subplots(1, len(kinds)), strict=True):
-        plot_evaluation(result, kind, axes)
-    return figure
-
-
-def plot_panels(results: Mapping[str, Evaluation], kind: PlotKind = "best") -> Figure:
-    """A panel per history, two to a row."""
-    columns, rows = min(2, len(results)), (len(results) + 1) // 2
-    figure = new_figure(5.6 * columns, 3.9 * rows)
-    for index, (name, result) in enumerate(results.items(), start=1):
-        axes = figure.add_subplot(rows, columns, index, title=label(name))
-        plot_evaluation(result, kind, axes)
-    return figure
+def draw_timed_regret(axes: Axes, curves: pd.DataFrame) -> None:
+    """The same by `budget`, a share of the seconds."""
+    means = _mean(curves, "budget", "regret")
+    draw_lines(axes, means.set_axis(100 * means.index))
+    axes.set(xlabel="% of the seconds that all runs take", ylabel="mean regret", ylim=(0, None))
 
 
 def draw_lines(axes: Axes, lines: pd.DataFrame, marker: str = "") -> None:
@@ -83,14 +53,13 @@ def draw_lines(axes: Axes, lines: pd.DataFrame, marker: str = "") -> None:
     axes.legend(drawn, [label(name) for name in lines], frameon=False)
 
 
-def _draw_best(axes: Axes, result: Evaluation) -> None:
+def draw_best(axes: Axes, curves: pd.DataFrame, bands: pd.DataFrame, sign: int) -> None:
     """The paper's Figure 1. Better is up, whichever the direction."""
-    bands, lines = result.random_bands, _mean(result.curves, "evaluations", "best")
     shade = partial(axes.fill_between, bands.index, color=COLOURS["random"], alpha=0.15, lw=0)
     shade(bands[0.25], bands[0.75])
-    draw_lines(axes, lines)
+    draw_lines(axes, _mean(curves, "evaluations", "best"))
     # The outer band is cropped, since a few very bad first picks would squash the rest.
-    axes.set_ylim(*axes.get_ylim()[:: result.history.sign])
+    axes.set_ylim(*axes.get_ylim()[::sign])
     shade(bands[0.05], bands[0.95])
     axes.set_ylabel("mean best score so far")
     axes.set_xlabel("evaluations (bands: 5–95 % and 25–75 % of random searches)")

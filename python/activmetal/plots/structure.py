@@ -14,17 +14,15 @@ from scipy.cluster import hierarchy
 
 from activmetal.arrays import Floats
 from activmetal.errors import InputError
-from activmetal.evaluation.inspection import singular_values
-from activmetal.history import History
 from activmetal.plots import label, new_figure
 
 MAX_LABELS = 55
 MAX_SINGULAR_VALUES = 30
 
 
-def plot_structure(history: History) -> Figure:
-    """A heat map clustered both ways, beside the singular values."""
-    if history.scores.empty:
+def plot_structure(scores: pd.DataFrame, singular_values: Floats) -> Figure:
+    """A heat map clustered both ways, beside the singular values. Larger is better."""
+    if scores.empty:
         raise InputError("the history has no scores, so there is nothing to draw")
     figure = new_figure(13, 7.5)
     axes = figure.subplot_mosaic(
@@ -33,23 +31,23 @@ def plot_structure(history: History) -> Figure:
         height_ratios=[1, 7],
     )
     # Raw scores would show which datasets are easy, rather than which algorithms suit them.
-    ranks = (history.sign * history.scores).rank(axis=1)
-    standing = 100 * (ranks - 0.5).div(ranks.count(axis=1), axis=0)
-    filled = standing.fillna(standing.mean()).to_numpy()
+    ranks = scores.rank(axis=1)
+    percentiles = 100 * (ranks - 0.5).div(ranks.count(axis=1), axis=0)
+    filled = percentiles.fillna(percentiles.mean()).to_numpy()
     rows, columns = _cluster(filled, axes["left"], "left"), _cluster(filled.T, axes["top"], "top")
-    standing = standing.iloc[rows, columns]
+    percentiles = percentiles.iloc[rows, columns]
 
     heat = axes["heat"]
     colours = colormaps["viridis"].with_extremes(bad="white")
-    image = heat.imshow(standing, colours, aspect="auto", interpolation="none", vmin=0, vmax=100)
+    image = heat.imshow(percentiles, colours, aspect="auto", interpolation="none", vmin=0, vmax=100)
     figure.colorbar(
         image, axes["bar"], label="percentile in its dataset (100: best; white: no score)"
     )
     heat.yaxis.tick_right()
     heat.yaxis.set_label_position("right")
-    _name(heat.yaxis, standing.index, "datasets", rotation=0)
-    _name(heat.xaxis, standing.columns, "algorithms", rotation=90)
-    _draw_spectrum(axes["spectrum"], singular_values(history))
+    _name(heat.yaxis, percentiles.index, "datasets", rotation=0)
+    _name(heat.xaxis, percentiles.columns, "algorithms", rotation=90)
+    _draw_spectrum(axes["spectrum"], singular_values)
     return figure
 
 

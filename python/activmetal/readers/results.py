@@ -80,6 +80,10 @@ def read_history(
     column = seconds if isinstance(seconds, str) and not Path(seconds).is_file() else None
     with reading(source):
         scores, times, stated = _read(source, options, column)
+        if isinstance(scores, History):
+            if direction in (None, scores.direction):
+                return scores
+            stated = scores.direction
         if stated and direction not in (None, stated):
             raise InputError(f"it says to {stated}, not to {direction}; leave the direction out")
         direction = check_direction(direction or stated)
@@ -112,7 +116,7 @@ def _read(source: Any, options: Options, seconds: str | None) -> Parts:
         raise InputError(f"give a path or a DataFrame, not {type(source).__name__}")
     table = load(source, options, keeps_text)
     if saved.is_saved(table):
-        return saved.read(table, options)
+        return saved.read(table, options), None, None  # type: ignore[return-value]
     if options.score is not None:
         return *read_long(table, options, seconds), None
     return read_wide(table, options), None, None

@@ -13,8 +13,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from activmetal.errors import InputError
-from activmetal.history import check_size
-from activmetal.readers import saved
+from activmetal.history import check_size, saved
 from activmetal.readers.cells import decimal_mark, is_number, is_text
 from activmetal.readers.header import GLANCE, SAMPLE_ROWS, Header, find_header, usual_width
 from activmetal.readers.table import KeepsText, Options, Table, tidy

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Hashable, Iterable
+import warnings
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import nullcontext
 from copy import copy
 from dataclasses import replace
@@ -18,6 +18,7 @@ from activmetal.errors import InputError
 from activmetal.history import History
 from activmetal.journal import Journal
 from activmetal.runners.run import Objective, Run, finite
+from activmetal.search import advice
 from activmetal.strategies import Policy, Progress, Strategy, Task, resolve
 from activmetal.surrogates.forecast import Forecaster
 from activmetal.surrogates.task import Cost
@@ -38,7 +39,8 @@ class Search:
         strategy: A name, or an object with `start(task)`.
         candidates: The algorithms to choose from; by default the history's. It may name
             algorithms that the history lacks.
-        cost: What to spend little of: "evaluations" or "seconds".
+        cost: What to spend little of: "evaluations", "seconds", or a mapping from each
+            candidate to a known cost, such as a price.
         seed: Fixes the picks of a strategy that draws random numbers.
         journal: A file that gets every result at once. If it exists, the search resumes from it.
     """
@@ -48,37 +50,36 @@ class Search:
         history: History,
         strategy: str | Strategy = "auto",
         candidates: Iterable[Hashable] | None = None,
-        cost: Cost = "evaluations",
+        cost: Cost | Mapping[Any, float] = "evaluations",
         seed: int = 0,
         journal: str | PathLike[str] | Journal | None = None,
     ) -> None:
         if not isinstance(history, History):
             raise InputError("a search needs a History: History(scores, direction=...)")
-        if cost not in ("evaluations", "seconds"):
-            raise InputError(f"cost must be 'evaluations' or 'seconds', not {cost!r}")
         if isinstance(candidates, str):
             raise InputError(f"candidates must be a list of names, such as [{candidates!r}]")
         self.history = history
         self.strategy = resolve(strategy)
-        known = history.scores.columns.tolist()
+        known = history.algorithms.tolist()
         self.candidates = tuple(dict.fromkeys(known if candidates is None else candidates))
         if not self.candidates:
             raise InputError("there is no algorithm to choose from; name some in candidates")
         self._names: list[Any] = list(dict.fromkeys([*known, *self.candidates]))
-        position = {name: column for column, name in enumerate(self._names)}
-        self._columns = {name: position[name] for name in self.candidates}
+        self._columns = {name: column for column, name in enumerate(self._names)}
         allowed = np.zeros(len(self._names), dtype=bool)
-        allowed[list(self._columns.values())] = True
-        seconds = None if history.seconds is None else self._widen(history.seconds, 1)
-        self._task = Task(self._widen(history.scores, history.sign), seconds, allowed, cost, seed)
+        allowed[[self._columns[name] for name in self.candidates]] = True
+        runs = replace(history.arrays, shape=(len(history.datasets), len(self._names)))
+        if history.sign < 0:
+            runs = replace(runs, score=-runs.score)
+        self._task = Task(runs, allowed, seed=seed, **self._cost(cost))
         self._progress = Progress.blank(allowed)
         self._runs: dict[int, Run] = {}
         self.elapsed = 0.0
         """The seconds that `run` has spent, also before a resume."""
         self._journal = copy(journal) if isinstance(journal, Journal | None) else Journal(journal)
         if self._journal is not None:
-            runs, self.elapsed = self._journal.open(history.direction, self.candidates)
-            for run in runs:
+            told, self.elapsed = self._journal.open(history.direction, self.candidates)
+            for run in told:
                 self._remember(run)
 
     @property
@@ -94,10 +95,7 @@ class Search:
     @property
     def best(self) -> Run | None:
         """The best run so far, the earliest of equals; None before the first score."""
-        scored = self._progress.scored
-        if not len(scored):
-            return None
-        return self._runs[scored[self._progress.scores[scored].argmax()]]
+        return None if self._progress.best is None else self._runs[self._progress.best]
 
     def ask(self, seconds_left: float | None = None) -> Any:
         """The algorithm to run next, or None when nothing is left.
@@ -113,7 +111,11 @@ class Search:
         return self._names[column]
 
     def tell(self, algorithm: Hashable, score: float, seconds: float | None = None) -> None:
-        """Record a score, in the history's units. The algorithm need not have been asked for."""
+        """Record a score, in the history's units.
+
+        The algorithm need not have been asked for. One of the history that is not a candidate
+        teaches the search, and is never reported as the best.
+        """
         value = finite(score)
         if value is None:
             raise InputError(
@@ -172,17 +174,15 @@ class Search:
             return drive(self, plan, self._record, progress)
 
     def extended_history(self, dataset: Hashable, history: History | None = None) -> History:
-        """The search's history, or another, with these results as a new row named `dataset`.
-
-        A failed run gives neither a score nor a time, as it may have ended early.
-        """
-        scored = [run for run in self.runs if run.score is not None]
-        if not scored:
+        """The search's history, or another, with these runs as a new dataset, failures included."""
+        runs = self.runs
+        if not len(self._progress.scored):
             raise InputError("the search has no score yet, so there is no row to add")
         return (self.history if history is None else history).with_row(
             dataset,
-            {run.algorithm: run.score for run in scored},
-            {run.algorithm: run.seconds for run in scored},
+            {run.algorithm: run.score for run in runs},
+            {run.algorithm: run.seconds for run in runs},
+            [run.algorithm for run in runs if run.score is None],
         )
 
     def ranking(self, coverage: float = 0.8) -> pd.DataFrame:
@@ -191,20 +191,37 @@ class Search:
         `score` is the predicted score, `low` to `high` holds the true one with probability
         `coverage`, and `seconds` is the predicted time. What cannot be predicted yet is NaN.
         """
-        if not 0 < coverage < 1:
-            raise InputError(f"coverage must be between 0 and 1, not {coverage!r}")
-        left = self._task.by_median[self._progress.open[self._task.by_median]]
-        left = left[np.argsort(-self._priority(None)[left], kind="stable")]
-        levels = 0.5 + self.history.sign * np.array([0, -coverage / 2, coverage / 2])
-        score, low, high = self.history.sign * self._forecaster.quantiles(self._progress, levels)
-        seconds = self._forecaster.seconds(self._progress)
-        names = pd.Index(self._names, name="algorithm", tupleize_cols=False)
-        table = pd.DataFrame({"score": score, "low": low, "high": high, "seconds": seconds}, names)
-        return table.iloc[left]
+        return advice.ranking(
+            self._forecaster,
+            self._progress,
+            self._priority(None),
+            self._names,
+            self.history,
+            coverage,
+        )
 
     def chance_of_better(self) -> float:
         """The probability that an algorithm without a result yet beats the best so far."""
         return self._forecaster.chance_of_better(self._progress)
+
+    def _cost(self, cost: Cost | Mapping[Any, float]) -> dict[str, Any]:
+        if isinstance(cost, Mapping | pd.Series):
+            costs = np.ones(len(self._names))
+            for name in self.candidates:
+                if (price := finite(cost.get(name))) is None or price < 0:
+                    raise InputError(
+                        f"the cost of {name!r} must be 0 or more, not {cost.get(name)!r}"
+                    )
+                costs[self._columns[name]] = price
+            # What is free is worth trying first, but its logarithm has to be finite.
+            return {"costs": np.maximum(costs, 1e-6 * costs[costs > 0].min(initial=1))}
+        if cost not in ("evaluations", "seconds"):
+            raise InputError(
+                f"cost must be 'evaluations', 'seconds' or each candidate's cost, not {cost!r}"
+            )
+        if cost == "seconds" and len(self.history.arrays) and not self.history.timed:
+            warnings.warn("cost='seconds' changes nothing: the history has no times", stacklevel=3)
+        return {"cost": cost}
 
     @cached_property
     def _policy(self) -> Policy:
@@ -216,7 +233,8 @@ class Search:
 
     def _priority(self, seconds_left: float | None) -> Floats:
         priority = np.asarray(
-            self._policy(replace(self._progress, seconds_left=seconds_left)), float
+            self._policy(replace(self._progress, seconds_left=seconds_left)),
+            float,
         )
         if priority.shape != (len(self._names),):
             raise InputError(
@@ -245,13 +263,13 @@ class Search:
     def _remember(self, run: Run) -> None:
         column = self._columns[run.algorithm]
         self._runs[column] = run
-        progress = self._progress
-        if column in progress.pending:
-            progress.pending.remove(column)
-        progress.open[column] = False
-        progress.finished.append(column)
-        progress.scores[column] = math.nan if run.score is None else self.history.sign * run.score
-        progress.seconds[column] = math.nan if run.seconds is None else run.seconds
+        candidate = self._task.candidates[column]
+        if not candidate:  # The models are built again, with this column in them.
+            self._task = replace(self._task, outsiders=(*self._task.outsiders, column))
+            for model in ("_policy", "_forecaster"):
+                vars(self).pop(model, None)
+        score = None if run.score is None else self.history.sign * run.score
+        self._progress.finish(column, score, run.seconds, candidate)
 
     def _unfinished_column(self, algorithm: Hashable) -> int:
         if algorithm not in self._columns:
@@ -262,11 +280,3 @@ class Search:
         if column in self._runs:
             raise InputError(f"{algorithm!r} already has a result, which cannot change")
         return column
-
-    def _widen(self, table: pd.DataFrame, sign: int) -> Floats:
-        """A read-only array, with empty columns for the candidates that the history lacks."""
-        values = table.to_numpy().view() if sign == 1 else -table.to_numpy()
-        if lacking := len(self._names) - table.shape[1]:
-            values = np.pad(values, [(0, 0), (0, lacking)], constant_values=np.nan)
-        values.flags.writeable = False
-        return values

@@ -1,6 +1,5 @@
 """Strategies: arrays in, a priority per column out."""
 
-from activmetal.errors import InputError
 from activmetal.strategies.auto import Auto
 from activmetal.strategies.base import Policy, Strategy
 from activmetal.strategies.cofirank import ActiveCofiRank
@@ -8,10 +7,11 @@ from activmetal.strategies.landmarks import Landmarks
 from activmetal.strategies.median import Median
 from activmetal.strategies.portfolio import Portfolio
 from activmetal.strategies.random import Random
+from activmetal.strategies.registry import BY_NAME, resolve
 from activmetal.surrogates.task import Progress, Task
-from activmetal.text import nearest
 
 __all__ = [
+    "BY_NAME",
     "ActiveCofiRank",
     "Auto",
     "Landmarks",
@@ -22,9 +22,10 @@ __all__ = [
     "Random",
     "Strategy",
     "Task",
+    "resolve",
 ]
 
-BY_NAME: dict[str, Strategy] = {
+BY_NAME |= {
     "random": Random(),
     "median": Median(),
     "cofirank": ActiveCofiRank(),
@@ -32,14 +33,3 @@ BY_NAME: dict[str, Strategy] = {
     "portfolio": Portfolio(),
     "auto": Auto(),
 }
-
-
-def resolve(strategy: str | Strategy) -> Strategy:
-    """The strategy of that name, or the object itself."""
-    if isinstance(strategy, str):
-        if strategy not in BY_NAME:
-            raise InputError(f"unknown strategy {strategy!r}; {nearest(strategy, BY_NAME)}")
-        return BY_NAME[strategy]
-    if isinstance(strategy, type) or not isinstance(strategy, Strategy):
-        raise InputError(f"a strategy is a name or an object with start(task), not {strategy!r}")
-    return strategy

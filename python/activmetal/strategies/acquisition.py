@@ -40,7 +40,8 @@ class Acquisition:
 
     def __call__(self, progress: Progress) -> Floats:
         for column in self.similar.update(progress):
-            self.reached, self.distance = self._cover(column, self.reached, self.distance)
+            if self.past.is_candidate[column]:
+                self.reached, self.distance = self._cover(column, self.reached, self.distance)
         # Pending runs count as tried, so that the picks of a batch complement one another.
         reached, distance = self.reached, self.distance
         for column in self.past.position[progress.pending]:
@@ -49,7 +50,7 @@ class Acquisition:
         weights = self.similar.weights()
         voices = weights * np.exp(-self.constants.need * reached)
         gain: Floats = np.log(voices.astype(np.float32) @ self.worth, dtype=float)
-        if len(self.similar.seen) or progress.pending:
+        if progress.best is not None or progress.pending:
             gain += self.constants.novelty * np.log(distance + TWIN_DISTANCE)
         if len(self.similar.seen):
             gain += self.constants.lead * self._lead(weights)

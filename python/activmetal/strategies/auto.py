@@ -40,6 +40,8 @@ class AutoPolicy:
             gain = self.gain(progress)
             reversed_ = self.gain.similar.contradicted
             priority[self.past.columns] += self.mirrored_gain(progress) if reversed_ else gain
+        if self.task.costs is not None:
+            priority -= self.constants.cost_weight * np.log(self.task.costs)
         by_seconds = self.task.cost == "seconds"
         if self.task.seconds is not None and (by_seconds or progress.seconds_left is not None):
             forecast = self.task.shared(RuntimeModel).predict(progress)
@@ -52,6 +54,8 @@ class AutoPolicy:
     @cached_property
     def mirrored_gain(self) -> Acquisition:
         """For a new dataset on which the history's worst algorithms seem to be the best."""
+        runs = self.task.runs
         return Acquisition(
-            NormalizedScores(replace(self.task, scores=-self.task.scores)), self.constants
+            NormalizedScores(replace(self.task, runs=replace(runs, score=-runs.score))),
+            self.constants,
         )

@@ -6,6 +6,7 @@ from activmetal.arrays import Floats
 from activmetal.errors import InputError
 from activmetal.strategies.base import Policy, Strategy
 from activmetal.strategies.cofirank import StackedFit, UsesCofiRank
+from activmetal.strategies.registry import resolve
 from activmetal.surrogates.task import Progress, Task
 
 
@@ -20,8 +21,6 @@ class Landmarks(UsesCofiRank):
     chosen_by: str | Strategy = "median"
 
     def start(self, task: Task) -> Policy:
-        from activmetal.strategies import resolve  # The registry lists this class.
-
         if self.count < 1:
             raise InputError(f"the count of landmarks must be at least 1, not {self.count!r}")
         choose = resolve(self.chosen_by).start(task)

@@ -58,7 +58,7 @@ class Forecaster:
     def chance_of_better(self, progress: Progress) -> float:
         """The probability that an unfinished candidate beats the best score so far."""
         left = len(self.past.columns) - len(progress.finished)
-        scored = len(progress.scored)
+        scored = 0 if progress.best is None else len(progress.scored)
         if not left or not scored or len(self.past) < 2:
             return left / (left + scored) if left else 0.0
         return float(1 / (1 + np.exp(-CHANCE_WEIGHTS @ self.evidence(progress))))
@@ -74,7 +74,11 @@ class Forecaster:
         utility = self.past.utility
         in_past = utility[:, left].max(axis=1) > utility[:, seen].max(axis=1)
         in_scenario = np.any(
-            [(block > scores.max()).any(axis=1) for block in self._scenarios(left)], axis=0
+            [
+                (block > progress.scores[progress.best]).any(axis=1)
+                for block in self._scenarios(left)
+            ],
+            axis=0,
         )
         prior = 1 / (len(weights) + 1)
         shares = np.array([weights @ in_past, weights @ in_scenario])

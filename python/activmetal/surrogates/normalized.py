@@ -26,8 +26,9 @@ class NormalizedScores:
     """
 
     def __init__(self, task: Task) -> None:
-        self.columns = np.flatnonzero(task.candidates)
-        self.position = np.cumsum(task.candidates) - 1
+        self.columns = np.flatnonzero(task.modelled)
+        self.is_candidate = task.candidates[self.columns]
+        self.position = np.cumsum(task.modelled) - 1
         scores = task.scores[varied(task.scores)]
         holes = np.isnan(scores)
         known = scores[~holes]

@@ -7,9 +7,11 @@ from numbers import Integral
 from typing import Literal, TypeVar, cast
 
 import numpy as np
+import pandas as pd
 
 from activmetal.arrays import Floats, Indices, Mask, row_medians
 from activmetal.errors import InputError
+from activmetal.history.runs import Runs
 
 Cost = Literal["evaluations", "seconds"]
 Built = TypeVar("Built")
@@ -19,13 +21,16 @@ Built = TypeVar("Built")
 class Task:
     """What is known before a search starts. Larger scores are better; NaN is unknown."""
 
-    scores: Floats
-    """Past datasets × algorithms."""
-    seconds: Floats | None
+    runs: Runs
+    """The past runs."""
     candidates: Mask
     """The columns that the search may pick."""
     cost: Cost = "evaluations"
     seed: int = 0
+    costs: Floats | None = None
+    """Each column's known cost, which takes the place of its predicted time."""
+    outsiders: tuple[int, ...] = ()
+    """Columns with a result that are not candidates. They teach, and are never the best."""
     _built: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -33,9 +38,32 @@ class Task:
             raise InputError(f"the seed must be a whole number, 0 or more, not {self.seed!r}")
 
     @cached_property
+    def scores(self) -> Floats:
+        """Past datasets × algorithms."""
+        return _read_only(self.runs.score_matrix())
+
+    @cached_property
+    def seconds(self) -> Floats | None:
+        """The same for times, if the history has any."""
+        matrix = self.runs.seconds_matrix()
+        return None if matrix is None else _read_only(matrix)
+
+    @cached_property
+    def modelled(self) -> Mask:
+        """The candidates and the outsiders."""
+        columns = self.candidates.copy()
+        columns[list(self.outsiders)] = True
+        return columns
+
+    @cached_property
     def medians(self) -> Floats:
         """Each column's median; minus infinity for a column without scores."""
-        return np.nan_to_num(row_medians(self.scores.T), nan=-np.inf)
+        rows, columns = self.runs.shape
+        if rows * columns < 8 * len(self.runs):  # Sorting a nearly full matrix is faster.
+            return np.nan_to_num(row_medians(self.runs.score_matrix().T), nan=-np.inf)
+        pairs = self.runs.averaged()
+        medians = pd.Series(pairs.score).groupby(pairs.column).median()
+        return np.asarray(medians.reindex(range(columns)).fillna(-np.inf), float)
 
     @cached_property
     def by_median(self) -> Indices:
@@ -66,15 +94,34 @@ class Progress:
     finished: list[int] = field(default_factory=list)
     """Columns that were told or that failed, in that order."""
     pending: list[int] = field(default_factory=list)
+    scored: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    """Columns with a score, in the order told."""
+    best: int | None = None
+    """The candidate with the best score, the earliest of equals."""
     seconds_left: float | None = None
 
     @classmethod
     def blank(cls, candidates: Mask) -> "Progress":
+        """Before the first ask."""
         unknown = np.full(len(candidates), np.nan)
         return cls(scores=unknown, seconds=unknown.copy(), open=candidates.copy())
 
-    @property
-    def scored(self) -> Indices:
-        """Columns with a score, in the order told."""
-        finished = np.array(self.finished, dtype=np.intp)
-        return finished[~np.isnan(self.scores[finished])]
+    def finish(
+        self, column: int, score: float | None, seconds: float | None, candidate: bool
+    ) -> None:
+        """Take in a result. A failure has no score."""
+        if column in self.pending:
+            self.pending.remove(column)
+        self.open[column] = False
+        self.finished.append(column)
+        self.seconds[column] = np.nan if seconds is None else seconds
+        if score is not None:
+            self.scores[column] = score
+            self.scored = np.append(self.scored, column)
+            if candidate and (self.best is None or score > self.scores[self.best]):
+                self.best = column
+
+
+def _read_only(matrix: Floats) -> Floats:
+    matrix.flags.writeable = False
+    return matrix
