@@ -52,7 +52,7 @@ class Acquisition:
         gain: Floats = np.log(voices.astype(np.float32) @ self.worth, dtype=float)
         if progress.best is not None or progress.pending:
             gain += self.constants.novelty * np.log(distance + TWIN_DISTANCE)
-        if len(self.similar.seen):
+        if progress.best is not None:
             gain += self.constants.lead * self._lead(weights)
         return gain
 
