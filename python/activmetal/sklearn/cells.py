@@ -1,40 +1,65 @@
-"""The cells of a column as numbers or as text, whichever type the column was given."""
+"""The cells of a column as text or as numbers, whichever type the column was given."""
 
 from __future__ import annotations
 
+import math
+import re
 import unicodedata
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import infer_dtype
 
 from activmetal.readers.cells import CellError, distinct_cells, is_missing, number
 
+Floats = npt.NDArray[np.float64]
+Codes = npt.NDArray[np.intp]
 
-def as_text(column: pd.Series[Any]) -> pd.Series[str]:
-    """Trimmed text or None, so that 1, 1.0 and " 1" are the same."""
-    codes, cells = distinct_cells(column)
-    whole = (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in cells)
-    texts = np.array([*(str(cell).strip() or None for cell in whole), None], dtype=object)
-    return pd.Series(texts[codes], index=column.index, dtype=object)
+_MEASURE = re.compile(
+    r"""
+    (?P<bound> [<>≤≥~≈]=? )? \s*
+    (?P<open> \( )? (?P<number> [-+−–]? [$€£¥]? \s? [-−]? [.,]?\d (?:[\d.,'\u2019\s]*\d)? \.?
+                                (?:[eE][-+]?\d+)? (?:\s?[%$€£¥])? )
+    (?(open) \) | (?P<after> [-+] )? )
+    (?: \s*±\s*[\d.,]+ )?
+    (?P<unit> \s* (?: [^\W\d]|° ) [^\s\d]{0,11} [23]? )?
+    """,
+    re.VERBOSE,
+)
 
 
-def as_numbers(column: pd.Series[Any], decimal: str = ".") -> npt.NDArray[np.float64]:
-    """Finite numbers or NaN. Amounts such as "$1,200" and "12%" count as numbers."""
-    if is_numeric_dtype(column):
-        values = column.to_numpy(float, na_value=np.nan)
+class Measure(NamedTuple):
+    """What a cell such as "<0.1 mg" says: 0.1, "mg" and "<"."""
+
+    value: float
+    unit: str = ""
+    bound: str = ""
+
+
+def distinct_texts(column: pd.Series[Any]) -> tuple[Codes, pd.Series[str]]:
+    """A code for each cell, and the text for each code: trimmed, "" for a hole, "1" for 1.0."""
+    if infer_dtype(column) == "string":
+        codes, cells = pd.factorize(column)
+        written = pd.Series(cells, dtype="string[pyarrow]")
+        texts = written.str.strip()
+        if (codes >= 0).all() and texts.equals(written):
+            return codes, texts
     else:
-        codes, cells = distinct_cells(column)
-        values = np.array([*(_number(cell, decimal) for cell in cells), np.nan])[codes]
-    return np.where(np.isfinite(values), values, np.nan)
+        codes, values = distinct_cells(column)
+        texts = pd.Series([_text(value) for value in values], dtype="string[pyarrow]")
+    if (codes < 0).any():
+        texts = pd.concat([texts, pd.Series([""], dtype=texts.dtype)])
+    again, texts_once = pd.factorize(texts)
+    return again[codes], pd.Series(texts_once)
 
 
-def is_blank(texts: pd.Series[str]) -> npt.NDArray[np.bool_]:
-    """Whether each cell is empty, or holds a mark such as "?" or "n/a"."""
-    codes, cells = distinct_cells(texts)
-    return np.array([*map(is_missing, cells), True])[codes]
+def as_text(column: pd.Series[Any]) -> npt.NDArray[np.object_]:
+    """Each cell as `distinct_texts` writes it."""
+    codes, texts = distinct_texts(column)
+    return texts.to_numpy(object)[codes]
 
 
 def fold_case(text: str) -> str:
@@ -44,8 +69,47 @@ def fold_case(text: str) -> str:
     return folded if len(text) > 2 or folded == "no" else text
 
 
-def _number(cell: Any, decimal: str) -> float:
+def fold_cases(texts: pd.Series[str]) -> pd.Series[str]:
+    """`fold_case` of each text, the fast way."""
+    lower = texts.str.lower()
+    folded = lower.where((texts.str.len() > 2) | (lower == "no"), texts)
+    foreign = texts.str.contains(r"[^\x00-\x7f]").to_numpy(bool)
+    folded[foreign] = [fold_case(text) for text in texts[foreign].tolist()]
+    return folded
+
+
+def are_blank(texts: Iterable[str]) -> npt.NDArray[np.bool_]:
+    """Whether each text is empty, or a mark such as "?" or "n/a"."""
+    return np.fromiter(map(is_missing, texts), bool)
+
+
+def measure(text: str, decimal: str) -> Measure | None:
+    """The number in a cell such as "$1,200", "12%", "(20.5)", "<0.1" or "5.1 kg", if it has one."""
+    if not (match := _MEASURE.fullmatch(text)):
+        return None
     try:
-        return number(cell, decimal)
+        value = number(re.sub(r"^([$€£¥])\s?([-−]?)", r"\2\1", match["number"]), decimal)
     except CellError:
-        return np.nan
+        return None
+    negative = match["open"] or match["after"] == "-"  # As accountants write it.
+    bound = match["bound"] or ("+" if match["after"] == "+" else "")
+    unit = fold_case((match["unit"] or "").strip())
+    return Measure(-value if negative else value, unit, bound) if math.isfinite(value) else None
+
+
+def plain_numbers(texts: pd.Series[str], decimal: str) -> Floats:
+    """The texts that are digits with at most a sign, a decimal mark and an exponent; others NaN.
+
+    This is the fast way through a long column. `measure` gives the same for these.
+    """
+    mark = re.escape(decimal)
+    plain = texts.str.fullmatch(rf"-?[0-9]+({mark}[0-9]*)?([eE][-+]?[0-9]{{1,2}})?").to_numpy(bool)
+    values = np.full(len(texts), np.nan)
+    values[plain] = texts[plain].str.replace(decimal, ".").astype("double[pyarrow]").to_numpy(float)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).strip()

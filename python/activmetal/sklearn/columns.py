@@ -1,203 +1,225 @@
-"""From a user's table to a matrix of numbers, without looking at the target."""
+"""From a user's table to typed columns, whose meaning is fixed in training."""
 
 from __future__ import annotations
 
-import re
 import warnings
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
-from pandas.tseries.api import guess_datetime_format
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.utils import check_consistent_length
 
 from activmetal.errors import InputError
-from activmetal.readers.cells import decimal_mark, distinct_cells
-from activmetal.sklearn.cells import as_numbers, as_text, fold_case, is_blank
-from activmetal.text import nearest
-
-Matrix = npt.NDArray[np.float64]
-
-ID_NAME = re.compile(
-    r"(?i:^$|^unnamed|^(index|key|no\.?|row.?(name|number)?s?)$|(^|[\W_])(uu)?id$)|[a-z]I[dD]$"
+from activmetal.sklearn.cells import as_text
+from activmetal.sklearn.evidence import Target
+from activmetal.sklearn.formats import (
+    CategoryFormat,
+    DateFormat,
+    Format,
+    NumberFormat,
+    Reading,
+    Unused,
 )
-TIME_NAME = re.compile(r"year|month|week|day|date|time|^age$|^t$", re.IGNORECASE)
-NEARLY_ALL = 0.95
-SAMPLED_ROWS = 5000
-TEXT_TOPICS = 64
+from activmetal.sklearn.identifiers import LEAK, SUSPECT, is_named_as_id, judge, may_be_codes
+from activmetal.sklearn.kinds import given_format, guess_format
+
+# Models that version 0.1 saved look for these here.
+from activmetal.sklearn.matrix import Categories, Columns, Dates, Numbers, Text
+from activmetal.sklearn.matrix import Matrix as Matrix
+from activmetal.sklearn.tables import as_in_training, as_table, find_column
+
+__all__ = ["Categories", "ColumnReader", "ColumnWarning", "Columns", "Dates", "Numbers", "Text"]
+
+Names = Iterable[Hashable] | None
 
 
-class Columns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Read each column of a DataFrame as numbers, categories, dates or text, or leave it out.
+class ColumnWarning(UserWarning):
+    """A column gives the target away, or has cells that cannot be read."""
 
-    Categories only get a code here, and holes stay NaN. Whatever learns from the target or fills
-    a hole belongs to a configuration, and so is fitted inside the folds.
+
+class ColumnReader(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Read each column of a table as numbers, categories, dates or text, or leave it out.
+
+    `fit` fixes each column's kind and format, so a row's features never depend on other rows.
+    `transform` gives a DataFrame of floats, categories and strings. Holes stay holes.
+
+    Args:
+        categorical: Columns to read as categories, by name or position.
+        numeric: Columns to read as numbers.
+        date: Columns to read as dates, or a mapping from them to `strptime` patterns or None.
+        text: Columns to read as free text.
 
     Attributes:
         kinds_: What each column was taken for.
-        categorical_: Which columns of the output hold codes.
+        summary_: A row for each column, with its `kind`, its `format` and any `note`.
+        maybe_codes_: The features that hold repeating whole numbers, which may be codes.
     """
 
-    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
-        readers = {name: _reader_for(str(name), column) for name, column in X.items()}
-        if not any(reader.width for reader in readers.values()):
-            # A lone column that counts the rows is a time axis.
-            readers |= {name: Numbers() for name in X.select_dtypes("number")}
-        self.kinds_ = {name: reader.kind for name, reader in readers.items()}
-        self.readers_ = {name: reader for name, reader in readers.items() if reader.width}
-        if not self.readers_:
-            raise InputError("nothing to learn from: each column is constant or an identifier")
-        self.categorical_ = np.repeat(
-            [isinstance(reader, Categories) for reader in readers.values()],
-            [reader.width for reader in readers.values()],
+    def __init__(
+        self,
+        *,
+        categorical: Names = None,
+        numeric: Names = None,
+        date: Names | Mapping[Hashable, str | None] = None,
+        text: Names = None,
+    ) -> None:
+        self.categorical = categorical
+        self.numeric = numeric
+        self.date = date
+        self.text = text
+
+    def fit(self, X: Any, y: Any = None, classify: bool | None = None) -> Self:
+        """Fix each column's kind and format.
+
+        Args:
+            X: An array, or a pandas, Polars or Arrow table, with its rows in their first order.
+            y: The target. It only decides whether columns that never repeat are of any use.
+            classify: Whether `y` holds classes. By default, labels and two values do.
+
+        Raises:
+            InputError: If a column is ambiguous or not of the kind given, or none is of use.
+        """
+        table = as_table(X)
+        check_consistent_length(table, y)
+        given, self.decimal_ = self._given(table), table.attrs.get("decimal")
+        self.formats_: dict[Hashable, Format] = {}
+        for name, column in table.items():
+            with _about(name):
+                self.formats_[name] = (
+                    given_format(column, *given[name], self.decimal_)
+                    if name in given
+                    else guess_format(column, self.decimal_)
+                )
+        features = {name: self._preview(name, table) for name in table}
+        guessed = {name: features[name] for name in table if name not in given}
+        notes = self._find_identifiers(
+            table, guessed, None if y is None else Target.of(y, classify)
+        )
+        self._name_features(features, guessed)
+        self.n_features_in_ = table.shape[1]
+        self.kinds_ = {name: each.kind for name, each in self.formats_.items()}
+        self.summary_ = pd.DataFrame(
+            [
+                (each.kind, each.description, notes.get(name, ""))
+                for name, each in self.formats_.items()
+            ],
+            pd.Index(list(table), name="column", tupleize_cols=False),
+            ["kind", "format", "note"],
         )
         return self
 
-    def transform(self, X: pd.DataFrame) -> Matrix:
-        return np.column_stack([self._read(name, X) for name in self.readers_])
+    def transform(self, X: Any) -> pd.DataFrame:
+        """The features of these rows.
 
-    def _read(self, name: Hashable, table: pd.DataFrame) -> Matrix:
-        if name not in table:
-            raise InputError(f"the column {name!r} is missing; {nearest(name, table)}")
-        reader, column = self.readers_[name], table[name]
-        values = reader(column)
-        if isinstance(reader, Numbers | Dates):
-            # A stray cell is a hole, but a column in another notation must not become all holes.
-            holes = np.isnan(values.reshape(len(values), -1)[:, 0])
-            unread = as_text(column[holes])
-            unread = unread[~is_blank(unread)]
-            if not is_numeric_dtype(column) and len(unread) > np.count_nonzero(~holes):
-                raise InputError(
-                    f"the column {name!r} has {unread.iloc[0]!r}, which is not a {reader.kind} "
-                    "as they were written in training"
-                )
-        return values
+        Raises:
+            InputError: If a column is missing, or is written in another way than in training.
+        """
+        table = as_in_training(X, list(self.formats_), self.features_)
+        features = {}
+        for name, labels in self.features_.items():
+            reading = self._read(name, table)
+            _check_cells(name, table[name], reading, self.formats_[name])
+            features |= {label: reading.features[ending] for ending, label in labels.items()}
+        return pd.DataFrame(features)
 
+    def _given(self, table: pd.DataFrame) -> dict[Hashable, tuple[str, str | None]]:
+        """The kind and the date pattern of each column that the user has named."""
+        given: dict[Hashable, tuple[str, str | None]] = {}
+        for kind, names in self.get_params().items():
+            for name in [] if names is None else [names] if np.isscalar(names) else names:
+                column = find_column(name, table.columns)
+                if column in given and given[column][0] != kind:
+                    raise InputError(f"{column!r} cannot be both {given[column][0]} and {kind}")
+                given[column] = kind, names[name] if isinstance(names, Mapping) else None
+        return given
 
-@dataclass
-class Unused:
-    kind: str
-    width = 0
+    def _read(self, name: Hashable, table: pd.DataFrame) -> Reading:
+        form, decimal = self.formats_[name], table.attrs.get("decimal")
+        if isinstance(form, NumberFormat) and decimal not in (None, self.decimal_):
+            form = replace(form, decimal=decimal)  # This file says that it has another mark.
+        with _about(name):
+            return form.read(table[name])
 
-    def __call__(self, column: pd.Series[Any]) -> Matrix:
-        return np.empty((len(column), 0))
+    def _preview(self, name: Hashable, table: pd.DataFrame) -> dict[str, Any]:
+        """The features, without the cost of values that nothing in `fit` looks at."""
+        form = self.formats_[name]
+        few = isinstance(form, CategoryFormat) and len(form.levels) < len(table) / 20
+        return {"": None} if few or form.kind == "text" else self._read(name, table).features
 
+    def _find_identifiers(
+        self, table: pd.DataFrame, guessed: dict[Hashable, dict[str, Any]], target: Target | None
+    ) -> dict[Hashable, str]:
+        """Change the formats of the columns that identify things or rows. Returns the notes."""
+        numbers = {
+            name: guessed[name][""] for name in guessed if self.formats_[name].kind == "number"
+        }
+        verdicts = {}
+        for name, features in guessed.items():
+            if name in numbers and is_named_as_id(name) and may_be_codes(numbers[name]):
+                self.formats_[name] = CategoryFormat.of(table[name])
+            if target and features.get("") is not None:
+                others = (numbers[other] for other in numbers if other != name)
+                kind = "number" if name in numbers else self.formats_[name].kind
+                verdicts[name] = judge(name, kind, features[""], target, others)
+        judged = self.formats_ | {name: form for name, (form, _) in verdicts.items() if form}
+        if all(isinstance(form, Unused) for form in judged.values()):
+            # With nothing else to learn from, a counter is a time axis or a dose.
+            for name in verdicts.keys() & numbers.keys():
+                judged[name] = self.formats_[name]
+                verdicts[name] = None, SUSPECT if verdicts[name][1] == LEAK else ""
+        self.formats_ = judged
+        for name, (_, note) in verdicts.items():
+            if note in (LEAK, SUSPECT):
+                warnings.warn(f"the column {name!r} {note}", ColumnWarning, stacklevel=3)
+        return {name: note for name, (_, note) in verdicts.items()}
 
-@dataclass
-class Numbers:
-    decimal: str = "."
-    kind, width = "number", 1
-
-    def __call__(self, column: pd.Series[Any]) -> Matrix:
-        return as_numbers(column, self.decimal)
-
-
-class Categories:
-    kind, width = "category", 1
-
-    def __init__(self, column: pd.Series[Any]) -> None:
-        levels = sorted(as_text(column).dropna().unique())
-        self.codes = {key: code for code, key in enumerate(dict.fromkeys(map(fold_case, levels)))}
-
-    def __call__(self, column: pd.Series[Any]) -> Matrix:
-        positions, texts = pd.factorize(as_text(column))
-        codes = [self.codes.get(fold_case(text), np.nan) for text in texts]
-        return np.array([*codes, np.nan])[positions]
-
-
-@dataclass
-class Dates:
-    format: str
-    kind, width = "date", 4
-
-    def __call__(self, column: pd.Series[Any]) -> Matrix:
-        if not is_datetime64_any_dtype(column):
-            column = as_text(column)
-        dates = pd.to_datetime(column, format=self.format, errors="coerce", utc=True)
-        days = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
-        parts = [days, dates.dt.month, dates.dt.day_of_week, dates.dt.hour]
-        return np.column_stack([np.asarray(part, float) for part in parts])
-
-
-class Text:
-    """The main directions of the words' TF-IDF weights."""
-
-    kind = "text"
-
-    def __init__(self, texts: pd.Series[str]) -> None:
-        self.words = TfidfVectorizer(
-            token_pattern=r"\w+|[^\w\s]", sublinear_tf=True, max_features=20_000
-        )
-        weights = self.words.fit_transform(texts)
-        self.width = max(1, min(TEXT_TOPICS, len(texts) // 20, weights.shape[1] - 1))
-        self.topics = TruncatedSVD(self.width, random_state=0).fit(weights)
-
-    def __call__(self, column: pd.Series[Any]) -> Matrix:
-        codes, texts = pd.factorize(as_text(column).fillna(""))
-        return np.asarray(self.topics.transform(self.words.transform(texts)))[codes]
-
-
-Reader = Unused | Numbers | Categories | Dates | Text
-
-
-def _reader_for(name: str, column: pd.Series[Any]) -> Reader:
-    if column.dtype.kind in "biufmM":
-        if column.isna().all() or (column.notna().all() and column.min() == column.max()):
-            return Unused("constant")
-        if column.dtype.kind == "M":
-            return Dates("ISO8601")
-        return _reader_for_numbers(name, column, Numbers())
-    codes, cells = distinct_cells(column)
-    if codes.min() == codes.max():
-        return Unused("constant")
-    filled = column[codes >= 0]
-    sample = as_text(filled.sample(min(len(filled), SAMPLED_ROWS), random_state=0))
-    sample = sample[~is_blank(sample)]
-    if isinstance(column.dtype, pd.CategoricalDtype) or sample.empty:
-        return Categories(column)
-    if _reads(numbers := Numbers(decimal_mark(sample) or "."), sample):
-        return _reader_for_numbers(name, column, numbers)
-    if dates := _reader_for_dates(sample):
-        return dates
-    distinct = sample.nunique()
-    if distinct > max(20, len(sample) / 4) and sample.str.count(r"\S+").mean() >= 2.5:
-        return Text(sample)
-    if len(cells) > max(20, NEARLY_ALL * len(filled)):
-        return Unused("identifier")
-    return Categories(column)
+    def _name_features(
+        self, features: dict[Hashable, dict[str, Any]], guessed: Mapping[Hashable, object]
+    ) -> None:
+        """Give each feature a name of its own. Parts of a date that never vary get none."""
+        self.features_: dict[Hashable, dict[str, str]] = {}
+        self.maybe_codes_: list[str] = []
+        taken = set()
+        for name, form in self.formats_.items():
+            if isinstance(form, Unused):
+                continue
+            self.features_[name] = {}
+            for ending, values in features[name].items():
+                if ending and isinstance(form, DateFormat) and pd.Series(values).nunique() < 2:
+                    continue
+                label = f"{name}{ending}"
+                while label in taken:
+                    label += "'"
+                taken.add(label)
+                self.features_[name][ending] = label
+            if name in guessed and form.kind == "number" and may_be_codes(features[name][""]):
+                self.maybe_codes_.append(self.features_[name][""])
+        if not self.features_:
+            raise InputError("nothing to learn from: each column is constant or an identifier")
 
 
-def _reader_for_numbers(name: str, column: pd.Series[Any], numbers: Numbers) -> Reader:
-    """An identifier must go: in a file sorted by the target, it would give the answer away."""
-    values = numbers(column)
-    values = values[~np.isnan(values)]
-    if len(values) < 20 or (values % 1).any():
-        return numbers
-    distinct = np.unique(values)
-    if ID_NAME.search(name.strip()):
-        if len(distinct) > NEARLY_ALL * len(values):
-            return Unused("identifier")
-        return Categories(column)
-    # So many whole numbers so close together are never all different by chance.
-    counts_rows = len(distinct) == len(values) > np.ptp(distinct) / 2
-    return Unused("identifier") if counts_rows and not TIME_NAME.search(name) else numbers
+def _check_cells(name: Hashable, column: pd.Series[Any], reading: Reading, form: Format) -> None:
+    """A stray cell is a hole, but a column in another notation must not become all holes."""
+    if reading.unread is None or not reading.unread.any():
+        return
+    strays = as_text(column[reading.unread])
+    problem = f"the column {name!r} has {strays[0]!r}, which is not a {form.kind} as in training"
+    problem += f" ({form.description})" if form.description else ""
+    notation = len(set(strays)) > 2 or any(map(str.isdigit, strays[0]))
+    if notation and len(strays) > np.count_nonzero(~np.isnan(reading.features[""])):
+        raise InputError(problem)
+    warnings.warn(f"{problem}; {len(strays)} such cells count as missing", ColumnWarning, 4)
 
 
-def _reader_for_dates(sample: pd.Series[str]) -> Dates | None:
-    with warnings.catch_warnings(action="ignore"):  # It warns whenever it overrules `dayfirst`.
-        guesses = [guess_datetime_format(sample.iloc[0], dayfirst=each) for each in (False, True)]
-    readers = [Dates(guess) for guess in guesses if guess]
-    if readers:
-        readers.insert(0, Dates("ISO8601"))
-    best = max(readers, key=lambda reader: np.isfinite(reader(sample)).sum(), default=None)
-    return best if best and _reads(best, sample) else None
-
-
-def _reads(reader: Reader, sample: pd.Series[str]) -> bool:
-    return bool(np.isfinite(reader(sample)).mean() >= NEARLY_ALL)
+@contextmanager
+def _about(name: Hashable) -> Iterator[None]:
+    """Begin a format's complaint with its column."""
+    try:
+        yield
+    except InputError as error:
+        advice = str(error).replace("'NAME=", f"'{name}=").replace("{NAME:", f"{{{name!r}:")
+        raise InputError(f"the column {name!r} {advice}") from None

@@ -3,50 +3,95 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import get_scorer_names
 
 from activmetal.errors import InputError
-from activmetal.sklearn.blends import Task
-from activmetal.sklearn.cells import as_numbers, as_text, fold_case, is_blank
+from activmetal.readers.cells import decimal_mark
+from activmetal.sklearn.cells import are_blank, as_text, distinct_texts, fold_case
+from activmetal.sklearn.formats import NumberFormat
+from activmetal.sklearn.kinds import are_padded
+
+Task = Literal["classification", "regression"]
 
 FEW_CLASSES = 20
-CLASS_NAME = re.compile(r"class|label|categor|species|type|code", re.IGNORECASE)
+_CLASS_NAME = re.compile(r"(\w+ )?(class|label|category|species|type)( id| code| no)?|code")
+_COUNT_NAME = re.compile(r"\b(n|num|number|count|total|per)\b")
+_REGRESSION_SCORER = re.compile(r"error|r2|variance|deviance")
 
 
-def read_target(column: pd.Series[Any], task: Task | None) -> tuple[Task, pd.Series[Any]]:
-    """The task, guessed if not given, and the target of the rows that have one."""
-    texts, numbers = as_text(column), pd.Series(as_numbers(column), column.index)
-    words = texts[numbers.isna() & ~is_blank(texts)]
-    numbers = numbers.dropna()
+def read_target(
+    column: pd.Series[Any], task: Task | None = None, scoring: Any = None
+) -> tuple[Task, pd.Series[Any]]:
+    """The task, and the target of the rows that have one.
+
+    Args:
+        column: The cells, as text or typed.
+        task: By default, the one that `scoring` measures, or else that the cells suggest.
+        scoring: The name of a scikit-learn scorer.
+
+    Raises:
+        InputError: If the cells do not suit the task.
+    """
+    texts = pd.Series(as_text(column), column.index, object, column.name)
+    numbers, words = _split(column, texts)
     numeric = numbers.nunique() > max(FEW_CLASSES, words.nunique()) or (
         words.empty and len(numbers) > 0
     )
+    padded = numeric and column.dtype.kind not in "biuf" and are_padded(distinct_texts(column)[1])
+    if task is None and numeric:
+        codes = padded or _are_codes(numbers, column.name)
+        if isinstance(scoring, str) and scoring in get_scorer_names():
+            repeating = codes or not (numbers % 1).any()
+            codes = repeating and not _REGRESSION_SCORER.search(scoring)
+        task = "classification" if codes else "regression"
     target: pd.Series[Any]
-    if task == "regression" or (task is None and numeric and not _are_codes(numbers, column.name)):
+    if task == "regression":
         if len(words):
             raise InputError(
                 f"the target {column.name!r} has {words.iloc[0]!r} in data row "
-                f"{column.index.get_indexer(words.index[:1])[0] + 1}, which is not a number; "
-                "correct it, or use --task classification"
+                f"{column.index.get_indexer(words.index[:1])[0] + 1}, which is not a number like "
+                "the others; correct it, or use --task classification"
             )
-        task, target = "regression", numbers
+        target = numbers
     elif numeric and words.empty:
-        whole = not (numbers % 1).any()
-        task, target = "classification", numbers.astype(int) if whole else texts[numbers.index]
+        target = texts[numbers.index] if padded or (numbers % 1).any() else numbers.astype(int)
     else:
         # Among words, "NA" or "-" may well be a class.
-        task, target = "classification", _one_spelling(texts[texts.notna() & (texts != "?")])
+        target = _one_spelling(texts[~texts.isin(["", "?"])])
+    if task != "regression":
         if target.nunique() > max(FEW_CLASSES, len(target) / 2):
             raise InputError(
                 f"the target {column.name!r} has {target.nunique()} different values in "
-                f"{len(target)} rows, so it is neither a class nor a number"
+                f"{len(target)} rows, so it is "
+                + ("no class; use --task regression" if numeric else "neither a class nor a number")
             )
+        if set(texts[target.index].drop_duplicates().str.lower()) == {"true", "false"}:
+            target = target.astype(bool)
     if target.nunique() < 2:
         raise InputError(f"the target {column.name!r} needs at least two different values")
-    return task, column[target.index] if column.dtype == bool else target
+    return task or "classification", target.rename(column.name)
+
+
+def _split(
+    column: pd.Series[Any], texts: pd.Series[str]
+) -> tuple[pd.Series[float], pd.Series[str]]:
+    """The cells that are exact numbers in one unit, and those that are neither that nor blank."""
+    decimal = decimal_mark(texts.unique()[:1000]) or column.attrs.get("decimal") or "."
+    form = NumberFormat.of(column, decimal)
+    features = form.read(column).features
+    numbers = pd.Series(features[""], column.index)
+    if form.remarks:
+        numbers = numbers.where(features[" remark"] == "")
+    if (
+        any(form.units) and numbers.nunique() <= FEW_CLASSES
+    ):  # Classes such as "1st" and "36 months".
+        numbers[:] = np.nan
+    rest = texts[numbers.isna()]
+    return numbers.dropna(), rest[~are_blank(rest)]
 
 
 def _are_codes(numbers: pd.Series[float], name: object) -> bool:
@@ -56,10 +101,13 @@ def _are_codes(numbers: pd.Series[float], name: object) -> bool:
         return True
     if (numbers % 1).any() or counts.mean() < 3:
         return False
-    if len(counts) <= FEW_CLASSES or CLASS_NAME.search(str(name)):
+    words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", str(name))).lower()
+    if len(counts) <= FEW_CLASSES / 2 or (
+        _CLASS_NAME.fullmatch(words) and not _COUNT_NAME.search(words)
+    ):
         return True
     numbered = numbers.min() in (0, 1) and np.ptp(numbers) + 1 == len(counts)
-    return bool(numbered and counts.min() >= counts.max() / 2)
+    return bool(numbered and (len(counts) <= FEW_CLASSES or counts.min() >= counts.max() / 2))
 
 
 def _one_spelling(texts: pd.Series[str]) -> pd.Series[str]:
