@@ -69,7 +69,7 @@ def test_recommend(cli, results):
 
 
 def test_a_score_outside_the_candidates_teaches_and_is_not_the_best(cli, tmp_path):
-    scores = {"big": [0.9, 0.9, 0.2, 0.2], "s1": [0.8, 0.8, 0.1, 0.1], "s2": [0.7, 0.7, 0.3, 0.3]}
+    scores = {"big": [0.8, 0.82, 0.2, 0.22], "s1": [0.9, 0.9, 0.1, 0.1], "s2": [0.7, 0.7, 0.3, 0.3]}
     history = History(scores, "maximize")
     history.save(tmp_path / "past.csv")
     for score, pick in ((0.93, "s1"), (0.2, "s2")):
