@@ -38,7 +38,7 @@ def leaderboard(results: dict[str, Any], metric: str) -> pd.DataFrame:
     names = pd.Index(results["param_estimator"], name="estimator", tupleize_cols=False)
     columns = {
         "score": results[f"mean_test_{metric}"],
-        "std": results[f"std_test_{metric}"],
+        "std": results[f"std_test_{metric}"] if f"split1_test_{metric}" in results else np.nan,
         "seconds": results["seconds"],
         "run": np.arange(len(names)) + 1,
         "failure": results["failure"],

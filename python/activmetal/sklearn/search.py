@@ -54,6 +54,25 @@ def check_limits(max_evals: Any, max_seconds: Any) -> None:
             raise InputError(f"{name} must be a number above 0, not {value!r}")
 
 
+@contextmanager
+def workspace(
+    journal_dir: str | PathLike[str] | None, problem: object
+) -> Iterator[tuple[Path, Journal | None]]:
+    """Each problem has a folder of its own, so results for other data are never reused."""
+    if journal_dir is None:
+        with TemporaryDirectory(prefix="activmetal-") as temporary:
+            yield Path(temporary), None
+        return
+    try:
+        folder = Path(journal_dir).expanduser() / joblib.hash(problem)
+    except PicklingError as error:
+        raise InputError(
+            "journal_dir cannot recognise a lambda or a local function again; "
+            "define it at the top of a module"
+        ) from error
+    yield folder, Journal(folder / "journal.jsonl")
+
+
 def _delegated(name: str) -> Any:
     """A method of the best estimator, which the search has only if that estimator has it."""
 
@@ -143,7 +162,7 @@ class ActiveSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
         problem = estimators, X, y, params, folds, self.scoring, metric, self.return_train_score
         timed = self.max_seconds is not None
-        with self._workspace(problem) as (folder, journal):
+        with workspace(self.journal_dir, problem) as (folder, journal):
             refit_leaders = timed and bool(self.refit) and not callable(self.refit)
             objective = Objective(*problem, self._quiet, folder, refit_leaders)
             cost = self.cost or ("seconds" if timed else "evaluations")
@@ -221,22 +240,6 @@ class ActiveSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
                 f"refit must name the metric to search by, one of {list(self.scoring)}"
             )
         return self.refit
-
-    @contextmanager
-    def _workspace(self, problem: object) -> Iterator[tuple[Path, Journal | None]]:
-        """Each problem has a folder of its own, so results for other data are never reused."""
-        if self.journal_dir is None:
-            with TemporaryDirectory(prefix="activmetal-") as temporary:
-                yield Path(temporary), None
-            return
-        try:
-            folder = Path(self.journal_dir).expanduser() / joblib.hash(problem)
-        except PicklingError as error:
-            raise InputError(
-                "journal_dir cannot recognise a lambda or a local function again; "
-                "define it at the top of a module"
-            ) from error
-        yield folder, Journal(folder / "journal.jsonl")
 
     def _run(self, search: Search, objective: Objective, start: float) -> None:
         evals, seconds, timeout = self.max_evals, self.max_seconds, self.timeout
