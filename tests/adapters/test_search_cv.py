@@ -159,3 +159,17 @@ import activmetal.optuna
         in ended.stderr
     )
     assert "pip install optuna" in ended.stderr
+
+
+def test_help_and_import_all_need_no_extra():
+    program = """
+import sys
+sys.modules.update(sklearn=None, optuna=None)
+import activmetal
+from activmetal import *
+help(activmetal)
+from activmetal import ActiveClassifier
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "class Search" in ended.stdout
+    assert "ImportError: this needs scikit-learn" in ended.stderr
