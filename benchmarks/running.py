@@ -14,7 +14,8 @@ from activmetal.runners.command import Command
 
 REPEATS = 3
 EVALS = 100
-JOBS = 20
+JOBS = 8
+TELLS = 5000
 
 full = am.make_artificial(rows=77, columns=292)
 history, row = full.without(full.scores.index[:1]), full.scores.iloc[0].to_dict()
@@ -51,8 +52,20 @@ def milliseconds_to_replace_a_worker():
     search = am.Search(history, "median")
     once = am.Search(history, "median")
     once.run(crash, 1, timeout=math.inf, progress=False)
-    search.run(crash, 1 + EVALS, timeout=math.inf, progress=False)
+    search.run(crash, 1 + EVALS, timeout=math.inf, max_streak=None, progress=False)
     return 1000 * (search.elapsed - once.elapsed) / EVALS
+
+
+def milliseconds_to_tell():
+    """The median of the first and of the last hundred."""
+    wide, times = am.History(np.ones((2, TELLS)), "maximize"), []
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        search = am.Search(wide, journal=Path(folder, "journal"))
+        for name in search.candidates:
+            start = time.perf_counter()
+            search.tell(name, name)
+            times.append(1000 * (time.perf_counter() - start))
+    return median(times[:100]), median(times[-100:])
 
 
 def main():
@@ -68,6 +81,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         echo = Command(["sh", "-c", "echo 1", "{algorithm}"], Path(folder))
         show(f"A shell's `echo`, {each}", f"{milliseconds_each(echo, timeout=math.inf):.2f} ms")
+    first, last = milliseconds_to_tell()
+    show(f"The first and the {TELLS:,}th `tell`", f"{first:.2f} ms, {last:.2f} ms", "the same")
     show("Replacing a worker that holds 200 MB", f"{milliseconds_to_replace_a_worker():.0f} ms")
     one, two = (seconds(one_second_of_work, JOBS, n_jobs=jobs) for jobs in (1, 2))
     show(

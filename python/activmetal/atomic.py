@@ -1,11 +1,14 @@
-"""Writing a file so that a crash leaves either the old one or the new one."""
+"""Writing files that a crash or a second writer cannot damage."""
 
+import errno
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from activmetal.errors import InputError
 
 
 @contextmanager
@@ -24,3 +27,29 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def exclusive(path: Path, wait: float = 0) -> Iterator[None]:
+    """Be the only writer of `path`, by a hidden lock file. Wait that many seconds for another."""
+    from filelock import FileLock, SoftFileLock, Timeout
+
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    for kind, ending in (FileLock, "lock"), (SoftFileLock, "held"):
+        lock = kind(target.with_name(f".{target.name}.{ending}"), timeout=wait)
+        try:
+            lock.acquire()
+            break
+        except Timeout:
+            raise InputError(
+                f"another search is writing to {path}; wait for it to end, "
+                f"or if it was killed on another machine, delete {lock.lock_file}"
+            ) from None
+        except OSError as error:  # These say that the file system has no locks.
+            if kind is SoftFileLock or error.errno not in (errno.ENOLCK, errno.ENOTSUP):
+                raise
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,38 +1,29 @@
 """A search's results on disk: a header, then a line of JSON for each, only ever appended."""
 
-from __future__ import annotations
-
-import fcntl
 import json
 import os
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from copy import copy
 from io import FileIO
 from pathlib import Path
-from typing import Any
-from weakref import WeakSet
+from typing import Any, Literal, NamedTuple
 
+from activmetal.atomic import exclusive
 from activmetal.errors import InputError
 from activmetal.runners.run import Run, finite
 
-FORMAT = 1
 MARK = "activmetal_journal"
 OPENING = f'{{"{MARK}": '.encode()
-
-_locked: WeakSet[FileIO] = WeakSet()
-
-
-def _close_inherited() -> None:
-    """A forked child that outlived a killed search would otherwise keep it from resuming."""
-    for file in list(_locked):
-        file.close()
+STORED = ("algorithm", "score", "seconds", "cause", "details")
 
 
-os.register_at_fork(after_in_child=_close_inherited)
+class Entry(NamedTuple):
+    """The search's seconds so far, with a result, with an event about a run, or alone."""
 
-
-class OtherSubject(InputError):
-    """The journal would fit this search, but says that it is about something else."""
+    elapsed: float
+    run: Run | None = None
+    event: Literal["reopen"] | None = None
 
 
 class Journal:
@@ -47,141 +38,108 @@ class Journal:
     def __init__(self, path: str | os.PathLike[str], subject: Any = None) -> None:
         self.path = Path(path).expanduser().absolute()
         self.subject = _plain(subject)
-        self._file: FileIO | None = None
-        self._end = 0  # Of the last whole line, short of its line break.
-        self._last = b""
+        self._held = False
+        self._count, self._end, self._last = 0, 0, b""  # The lines read, their size, the last.
 
-    def open(self, direction: str, candidates: Collection[Any]) -> tuple[list[Run], float]:
-        """Start the file or check that it is this search's. Gives its runs and seconds so far."""
-        names = {_key(name): name for name in candidates}
-        if len(names) < len(candidates):
+    def open(
+        self, direction: str, candidates: Collection[Any], known: Collection[Any]
+    ) -> list[Entry]:
+        """Start the file or check that it is this search's, and give its entries.
+
+        The runs of algorithms that are no longer `known` stay in the file, and are left out.
+        """
+        names = {_key(name): name for name in known}
+        if len(names) < len(known):
             raise InputError("a journal cannot tell these candidates apart; name them with text")
-        header = {MARK: FORMAT, "direction": direction, "subject": self.subject}
-        header["candidates"] = [json.loads(key) for key in names]
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        entries = self._read()
-        if not entries:
-            self._write(header)
+        self._count, self._end, self._last = 0, 0, b""
+        lines = self.read()
+        if (header := next(lines, None)) is None:
+            header = {MARK: 1, "direction": direction, "subject": self.subject}
+            self._write(header | {"candidates": _plain(list(candidates))})
             _sync_folder(self.path.parent)
-            return [], 0.0
-        self._check(entries[0][1], direction, names)
-        runs: dict[Any, Run] = {}
-        elapsed = 0.0
-        for number, entry in entries[1:]:
-            try:
-                elapsed = max(elapsed, float(entry.get("elapsed", 0)))
-                if entry.keys() != {"elapsed"}:
-                    run = _run(entry, names)
-                    if runs.setdefault(run.algorithm, run) is not run:
-                        raise ValueError("a second result")
-            except (KeyError, TypeError, ValueError):
-                raise self._damaged(number) from None
-        return list(runs.values()), elapsed
-
-    def append(self, run: Run | None, elapsed: float) -> None:
-        """Put a run on disk, or only the time. If that fails, the file is as it was."""
-        fields = {} if run is None else vars(run)
-        entry = {key: _plain(value) for key, value in fields.items() if value is not None}
+            return []
+        self._check(header, direction, names)
+        finished: set[Any] = set()
         try:
-            self._write(entry | {"elapsed": elapsed})
+            return [_entry(line, names, finished) for line in lines]
+        except (KeyError, TypeError, ValueError):
+            raise self._damaged(self._count) from None
+
+    def read(self) -> Iterator[dict[str, Any]]:
+        """The lines that this object has not read or written yet. A crash may tear the last."""
+        if not self._end and not self.path.exists():
+            return
+        with self.path.open("rb") as file:
+            if not OPENING.startswith(file.read(len(OPENING))):
+                raise InputError(f"{self.path} is not a journal; choose another path")
+            file.seek(self._end - len(self._last))
+            if file.read(len(self._last)) != self._last:
+                raise self._changed()
+            for text in file:
+                if (line := _parse(text)) is None and not text.endswith(b"\n"):
+                    return
+                self._passed(text)
+                if line is not None:
+                    yield line
+                elif text.strip():
+                    raise self._damaged(self._count)
+
+    def append(self, entry: Entry) -> None:
+        """Put an entry on disk. If that fails, the file holds what it held."""
+        elapsed, run, event = entry
+        fields = {"event": event} | {key: getattr(run, key, None) for key in STORED}
+        line = {key: _plain(value) for key, value in fields.items() if value is not None}
+        try:
+            self._write(line | {"elapsed": elapsed})
         except OSError as error:
             lost = "" if run is None else f" {run.algorithm!r} (score {run.score})"
             message = f"cannot record{lost} in the journal: {error.strerror or error}"
             raise OSError(error.errno, message, str(self.path)) from error
 
     @contextmanager
-    def locked(self) -> Iterator[FileIO]:
-        """Be the only writer."""
-        if self._file is not None:
-            self._require_unchanged(self._file)  # An editor takes no lock.
-            yield self._file
-            return
-        with FileIO(self.path, "a+") as file:
+    def locked(self) -> Iterator[None]:
+        """Be the only writer. Blocks may nest."""
+        with nullcontext() if (held := self._held) else exclusive(self.path):
+            if next(copy(self).read(), None) is not None:  # An editor takes no lock.
+                raise self._changed()
+            self._held = True
             try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(
-                    f"another search is writing to {self.path}; "
-                    "wait for it to end, or choose another journal"
-                ) from None
-            self._require_unchanged(file)
-            _locked.add(file)
-            self._file = file
-            try:
-                yield file
+                yield
             finally:
-                self._file = None
+                self._held = held
 
-    def _require_unchanged(self, file: FileIO) -> None:
-        file.seek(self._end - len(self._last))
-        tail = file.readall()
-        same = self.path.exists() and os.path.samestat(self.path.stat(), os.fstat(file.fileno()))
-        if not same or not tail.startswith(self._last) or _has_entry(tail[len(self._last) :]):
-            raise InputError(
-                f"{self.path} has changed since this search read it; "
-                "open it again to go on from what it holds now"
-            )
-
-    def _write(self, entry: dict[str, Any]) -> None:
-        line = json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace")
-        with self.locked() as file:
+    def _write(self, line: dict[str, Any]) -> None:
+        text = json.dumps(line, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+        if self._last and not self._last.endswith(b"\n"):
+            text = b"\n" + text
+        with self.locked(), FileIO(self.path, "r+" if self._end else "w") as file:
+            if "event" in line:  # Until the first, older versions can read the file.
+                file.write(OPENING + b"2")
             try:
-                self._drop_torn_tail(file)
-                rest = memoryview(line + b"\n")
+                file.truncate(file.seek(self._end))
+                rest = memoryview(text)
                 while rest:
                     rest = rest[file.write(rest) :]
                 os.fsync(file)
             except OSError:
-                with suppress(OSError):
-                    self._drop_torn_tail(file)
+                file.truncate(self._end)
                 raise
-            self._end, self._last = file.tell() - 1, line
+            self._passed(text)
 
-    def _drop_torn_tail(self, file: FileIO) -> None:
-        ending = b"\n" if self._end else b""
-        if os.pread(file.fileno(), 2, self._end) != ending:
-            file.truncate(self._end)
-            file.write(ending)
-
-    def _read(self) -> list[tuple[int, dict[str, Any]]]:
-        """Each whole entry with its line number. A crash may have torn the last line."""
-        self._end, self._last = 0, b""
-        if not self.path.exists():
-            return []
-        with self.path.open("rb") as file:
-            start = file.read(len(OPENING))
-            if not OPENING.startswith(start):
-                raise InputError(f"{self.path} is not a journal; choose another path")
-            lines = (start + file.read()).split(b"\n")
-        entries, offset = [], 0
-        for number, line in enumerate(lines, 1):
-            if (entry := _parse(line)) is not None:
-                entries.append((number, entry))
-                self._end, self._last = offset + len(line), line
-            elif line.strip() and number < len(lines):
-                raise self._damaged(number)
-            offset += len(line) + 1
-        return entries
+    def _passed(self, text: bytes) -> None:
+        self._count, self._end, self._last = self._count + 1, self._end + len(text), text
 
     def _check(self, header: dict[str, Any], direction: str, names: dict[str, Any]) -> None:
-        if header[MARK] != FORMAT:
-            raise InputError(
-                f"{self.path} has format {header[MARK]!r}, which needs a newer activmetal"
-            )
+        if header[MARK] not in (1, 2):
+            raise InputError(f"{self.path} has format {header[MARK]!r}; use a newer activmetal")
         if not isinstance(header.get("candidates"), list):
             raise self._damaged(1)
-        theirs = set(map(_key, header["candidates"]))
         if header.get("direction") != direction:
             other = f"whose direction is to {header.get('direction')}"
-        elif strays := sorted(theirs - names.keys()):
-            other = f"whose candidates include {strays[0]}"
-        elif strays := sorted(names.keys() - theirs):
-            other = f"whose candidates lack {strays[0]}"
+        elif names.keys().isdisjoint(map(_key, header["candidates"])):
+            other = "with none of these algorithms"
         elif self.subject is not None and header.get("subject") not in (None, self.subject):
-            raise OtherSubject(
-                f"{self.path} belongs to another search, of {header['subject']!r:.200}; "
-                "choose another journal"
-            )
+            other = f"of {header['subject']!r:.200}"
         else:
             return
         raise InputError(f"{self.path} belongs to another search, {other}; choose another journal")
@@ -189,12 +147,21 @@ class Journal:
     def _damaged(self, number: int) -> InputError:
         return InputError(f"line {number} of {self.path} is damaged; mend or delete that line")
 
+    def _changed(self) -> InputError:
+        return InputError(f"{self.path} has changed since this search read it; open it again")
 
-def _run(entry: dict[str, Any], names: dict[str, Any]) -> Run:
-    algorithm, seconds = names[_key(entry["algorithm"])], finite(entry.get("seconds"))
-    score = finite(entry.get("score"))
-    cause = str(entry["cause"]) if score is None else None
-    return Run(algorithm, score, seconds, cause, entry.get("details"))
+
+def _entry(line: dict[str, Any], names: dict[str, Any], finished: set[str]) -> Entry:
+    elapsed, event = float(line.get("elapsed", 0)), line.get("event")
+    if line.keys() == {"elapsed"}:
+        return Entry(elapsed)
+    key, score = _key(line["algorithm"]), finite(line.get("score"))
+    if event not in (None, "reopen") or (event is None and key in finished):
+        raise ValueError("an unknown event, or a second result")
+    (finished.discard if event else finished.add)(key)
+    cause = str(line["cause"]) if score is None and not event else None
+    run = Run(names.get(key), score, finite(line.get("seconds")), cause, line.get("details"))
+    return Entry(elapsed, run, event) if key in names else Entry(elapsed)
 
 
 def _parse(line: bytes) -> dict[str, Any] | None:
@@ -203,10 +170,6 @@ def _parse(line: bytes) -> dict[str, Any] | None:
     except ValueError:
         return None
     return entry if isinstance(entry, dict) else None
-
-
-def _has_entry(text: bytes) -> bool:
-    return any(_parse(line) is not None for line in text.split(b"\n"))
 
 
 def _plain(value: Any) -> Any:

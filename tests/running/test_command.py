@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -7,17 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from activmetal import History, read_history
-from activmetal.runners.command import read_score
-from activmetal.runners.run import RunFailed
+from activmetal import History, Search, read_history
+from activmetal.runners.command import Command, read_score
+from activmetal.runners.run import RunFailed, SetupError
+from activmetal.search.command import ROUNDS, command_journal, run_command
+from activmetal.search.rows import add_row
 
 SCRIPT = """
 echo "$1" >> calls.log
 echo "training $1"; echo "a warning" >&2
 [ -e "hang-$1" ] && { echo $$ > pid; exec sleep 600; }
 [ "$1" = b ] && { echo "out of memory" >&2; exit 3; }
-ls "images" > /dev/null
-echo "$(( $(cat data.txt) + $(printf %d "'$1") + ${SHIFT:-0} ))"; echo
+[ -e outage ] && [ "$1" != a ] && { echo "no route to $2 as $TOKEN" >&2; exit 1; }
+echo "$(( $(cat data.txt) + $(printf %d "'$1") ))"; echo
 """
 TRAIN = ("--", "sh", "train.sh", "{algorithm}")
 RUN = ("run", "past.csv", "--maximize", "--strategy", "median")
@@ -30,7 +33,7 @@ def project(history, tmp_path, monkeypatch):
     Path("train.sh").write_text(SCRIPT)
     Path("data.txt").write_text("0")
     Path("calls.log").touch()
-    Path("images").mkdir()
+    monkeypatch.setattr("activmetal.search.command.ROUNDS", 1)
 
 
 @pytest.fixture
@@ -58,28 +61,85 @@ def test_it_ends_with_the_best_and_the_cost_and_keeps_all_output(cli):
     assert (output / "b.err").read_text() == "a warning\nout of memory\n"
 
 
-def test_the_same_command_resumes_and_says_so(run):
-    run("--max-evals", 3)
-    Path("data.txt").write_text("0")  # Saved again, but no different.
-    result = run("--max-evals", 5, "--jobs", 2, "--quiet")
-    assert (result["resumed"], result["evaluations"], sorted(calls())) == (3, 5, list("abcde"))
-    assert result["err"].startswith("resuming")
+def test_an_old_score_comes_back_only_when_asked_for(run):
+    run("--max-evals", 1)
+    Path("data.txt").write_text("100")
+    second = run("--max-evals", 3)
+    assert (second["resumed"], second["best"]["score"], calls()) == (0, 199, "aabc")
+    third = run("--max-evals", 5, "--jobs", 2, "--quiet", "--resume")
+    assert (third["resumed"], third["evaluations"], third["journal"]) == (3, 5, second["journal"])
+    assert third["err"].startswith("resuming")
+
+
+def test_a_requeued_job_resumes_from_the_journal_that_it_names(run, monkeypatch):
+    for job in (1, 2):
+        monkeypatch.setenv("SLURM_JOB_ID", str(job))
+        assert run("--max-evals", job, "--journal", "job.jsonl")["resumed"] == job - 1
+    assert calls() == "ab"
+
+
+def test_a_journal_of_the_first_release_resumes(run, cli):
+    for option in ("--journal", "--resume"):
+        shutil.copy(Path(__file__).with_name("journal-format-1-command.jsonl"), "old.jsonl")
+        assert cli(*RUN, "--journal", "old.jsonl", *TRAIN, "wine").status == 1
+        result = run(option, "old.jsonl", "--max-evals", 3, "--timeout", 60)
+        assert (result["resumed"], result["failed"], result["best"]["score"]) == (3, 1, 99)
+    assert calls() == "cc"  # It had timed out after 0.5 s.
+
+
+def test_an_outage_uses_nothing_up_and_no_secret_is_stored(run, cli, monkeypatch):
+    command = (*TRAIN, "postgres://me:hunter2@db/x")
+    monkeypatch.setenv("TOKEN", "hunter3")
+    Path("outage").touch()
+    result = cli(*RUN, *command)
+    assert (result.status, calls()) == (1, "abcdefg")
+    assert "6 runs in a row failed at once" in result.err
+    assert cli(*RUN, *command).err.endswith("--fresh to start over\n")
+    (output,) = Path().glob("activmetal-runs/*/journal-output")
+    assert output.stat().st_mode & 0o077 == 0
+    ours = [file for file in Path("activmetal-runs").rglob("*") if file.parent != output]
+    assert not any("hunter" in file.read_text() for file in ours if file.is_file())
+    Path("outage").unlink()
+    result = run("--resume", command=command)
+    assert (result["best"]["algorithm"], result["evaluations"], result["failed"]) == ("h", 8, 1)
+
+
+def test_fresh_passes_over_an_unfinished_search(run, cli):
+    Path("outage").touch()
+    assert cli(*RUN, *TRAIN).status == 1
     assert run("--max-evals", 1, "--fresh")["resumed"] == 0
-    assert run("--max-evals", 1)["resumed"] == 1
+    assert run("--max-evals", 1)["resumed"] == 0
 
 
-@pytest.mark.parametrize("change", ["data.txt", "train.sh", "images", "$SHIFT"])
-def test_changed_inputs_make_a_new_search(run, monkeypatch, change):
-    first = run("--max-evals", 1)
-    if change == "$SHIFT":
-        monkeypatch.setenv("SHIFT", "5")
-    else:
-        with Path("images/new.png" if change == "images" else change).open("a") as file:
-            file.write("\n")
-    second = run("--max-evals", 1)
-    assert (second["resumed"], calls()) == (0, "aa")
-    assert f"{change} changed" in second["err"]
-    assert run("--max-evals", 1, "--resume", first["journal"])["resumed"] == 1
+def test_one_command_has_another_digest_in_each_journal():
+    one, two = (command_journal(["train"], name).subject["command"] for name in "xy")
+    assert one != two
+
+
+def test_output_that_cannot_be_written_is_our_error(run, cli):
+    Path("j-output").touch()
+    result = cli(*RUN, "--journal", "j.jsonl", *TRAIN)
+    assert (result.status, calls()) == (1, "")
+    assert "cannot write the output" in result.err
+    Path("j-output").unlink()
+    assert run("--journal", "j.jsonl", "--max-evals", 1)["best"]["algorithm"] == "a"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_so_is_a_disk_that_fills_up(history):
+    Path("a.out").symlink_to("/dev/full")
+    search = Search(history, "median")
+    with pytest.raises(SetupError, match="No space"):
+        search.run(Command(list(TRAIN[1:]), Path()))
+    assert (search.runs, search.pending) == ((), ())
+
+
+def test_python_can_do_what_the_command_does(history):
+    command = list(TRAIN[1:])
+    search = Search(history, "median", journal=command_journal(command))
+    assert run_command(search, command, max_evals=3).score == 99
+    add_row(search, "mine", "all.csv")
+    assert read_history("all.csv").scores.loc["mine", "c"] == 99
 
 
 def test_another_command_gets_no_results_of_this_one(run, cli):
@@ -121,6 +181,7 @@ def test_names_reach_the_program_whole_and_never_a_shell(cli):
         (["--", "train.sh", "{algorithm}"], "its interpreter"),
         (["--", "sh train.sh {algorithm}"], "separate words"),
         (["--resume", "nothing", *TRAIN], "no journal"),
+        (["--resume", *TRAIN], "has no search"),
         (["--add-row", "mine", *TRAIN], "go together"),
         (["--add-row", "mine", "--save-to", "past.csv", *TRAIN], "would be replaced"),
         (["--add-row", "mine", "--save-to", "mine.doc", *TRAIN], "cannot save"),
@@ -134,8 +195,8 @@ def test_mistakes_are_refused_before_any_run(cli, arguments, message):
 
 
 def test_searches_accumulate_in_a_saved_history(run):
-    for evals in (1, 3):
-        run("--max-evals", evals, "--add-row", "one", "--save-to", "all.csv")
+    for evals in (1, 2, 3):
+        run("--max-evals", evals, "--journal", "j", "--add-row", "one", "--save-to", "all.csv")
     Path("data.txt").write_text("100")
     run("--max-evals", 1, "--add-row", "two", "--save-to", "all.csv")
     scores = read_history("all.csv").scores
@@ -144,7 +205,10 @@ def test_searches_accumulate_in_a_saved_history(run):
     assert scores.loc["two"].dropna().to_dict() == {"a": 197}
 
 
-def test_ctrl_c_stops_the_program_and_leaves_the_search_resumable(run, until, alive):
+def test_ctrl_c_stops_the_program_and_leaves_the_search_unfinished(
+    run, cli, until, alive, monkeypatch
+):
+    monkeypatch.setattr("activmetal.search.command.ROUNDS", ROUNDS)
     Path("hang-d").touch()
     command = [sys.executable, "-m", "activmetal", *RUN, *TRAIN]
     with subprocess.Popen(
@@ -158,11 +222,16 @@ def test_ctrl_c_stops_the_program_and_leaves_the_search_resumable(run, until, al
             until(lambda: Path("pid").exists() and Path("pid").read_text())
         finally:
             os.killpg(process.pid, signal.SIGINT)
-        assert "the same command resumes" in process.stderr.read()
+        assert "use --resume" in process.stderr.read()
     assert process.returncode == 130
     assert not alive(Path("pid").read_text())
     Path("hang-d").unlink()
-    assert (run()["failed"], calls()) == (1, "abcddefgh")
+    refused = cli(*RUN, *TRAIN)
+    assert (refused.status, calls()) == (1, "abcd")
+    assert "--resume" in refused.err
+    assert "--fresh" in refused.err
+    assert (run("--resume")["failed"], calls()) == (1, "abcddefgh")
+    assert run("--max-evals", 1)["resumed"] == 0
 
 
 @pytest.mark.parametrize("line", ["0.5", "+.5", "5e-1", "accuracy: 0.5", "val_f1=0.5", "R2 = .5"])

@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import joblib
@@ -56,8 +57,10 @@ def client():
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
+        # By default a worker that is slow to come back is given up.
+        pytest.importorskip("dask").config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         distributed.LocalCluster(
-            n_workers=2, threads_per_worker=1, scheduler_kwargs={"allowed_failures": 1}, **options
+            n_workers=1, threads_per_worker=4, scheduler_kwargs={"allowed_failures": 0}, **options
         ) as cluster,
         distributed.Client(cluster) as client,
     ):
@@ -81,22 +84,43 @@ def die_once(tmp_path):
     return die
 
 
-def test_a_dask_cluster_survives_killed_workers(history, client, die_once, tmp_path, alive):
+def test_on_dask_only_the_algorithm_that_kills_its_worker_fails(history, client, tmp_path, until):
     def objective(name):
-        if name == "c":
-            die_once()
-        if name == "h":
+        if not (tmp_path / "killed").exists():
+            (tmp_path / name).touch()
+            until(lambda: name == "b" and len(list(tmp_path.iterdir())) >= 4)
+        if name == "b":
+            (tmp_path / "killed").touch()
             os.kill(os.getpid(), signal.SIGKILL)
-        return 1 / 0 if name == "a" else ord(name)
+        return 1 / 0 if name == "e" else ord(name)
 
-    search = Search(history, "median", journal=tmp_path / "journal")
-    assert search.run(objective, max_evals=7, executor=client.get_executor()).algorithm == "g"
-    assert not alive((tmp_path / "killed").read_text())
-    search.run(objective, executor=client.get_executor())
+    search = Search(history, "median")
+    assert search.run(objective, executor=client.get_executor()).algorithm == "h"
     causes = {run.algorithm: run.cause.split(":")[0] for run in search.runs if run.cause}
-    assert causes == {"a": "ZeroDivisionError", "h": "KilledWorker"}
-    assert Search(history, journal=tmp_path / "journal").runs == search.runs
-    assert len(search.runs) == 8
+    assert (causes, len(search.runs)) == ({"b": "KilledWorker", "e": "ZeroDivisionError"}, 8)
+
+
+def test_two_searches_on_dask_share_no_task(history, client, tmp_path, until):
+    def objective(name):
+        (tmp_path / str(time.monotonic_ns())).touch()
+        until((tmp_path / "go").exists)
+        return 1
+
+    def search(**limits):
+        executor = client.get_executor()
+        return Search(history, "median").run(objective, 1, executor=executor, **limits)
+
+    client.wait_for_workers(1)
+    with ThreadPoolExecutor(1) as pool:
+        patient = pool.submit(search)
+        try:
+            until(lambda: any(tmp_path.iterdir()))
+            with pytest.raises(InputError, match="no run finished"):
+                search(max_seconds=1)
+            until(lambda: len(list(tmp_path.iterdir())) == 2)
+        finally:
+            (tmp_path / "go").touch()
+        assert patient.result().score == 1
 
 
 def test_leave_one_out_on_dask_survives_a_killed_worker(history, client, die_once, tmp_path, alive):
@@ -104,7 +128,8 @@ def test_leave_one_out_on_dask_survives_a_killed_worker(history, client, die_onc
         def start(self, task):
             return lambda progress: die_once() or task.medians
 
-    client.wait_for_workers(2)
+    client.wait_for_workers(1)
+    client.cluster.scheduler.allowed_failures = 1
     with joblib.parallel_config(backend="dask"):
         remote = leave_one_out(history, {"median": Fatal()}, n_jobs=-1)
     assert not alive((tmp_path / "killed").read_text())

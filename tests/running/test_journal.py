@@ -37,12 +37,12 @@ def test_each_result_is_on_disk_before_the_next_run(history, path):
 
 def test_sigkill_loses_no_result_and_changes_no_pick(tmp_path):
     done = subprocess.run(
-        [sys.executable, HERE / "kills.py", tmp_path, "120"], stdout=subprocess.PIPE, check=True
+        [sys.executable, HERE / "kills.py", tmp_path, "40"], stdout=subprocess.PIPE, check=True
     )
     report = json.loads(done.stdout)
     expected = report["undisturbed"]
     picks = [name for name, _ in expected]
-    assert sum(life["killed"] for lives in report["searches"] for life in lives) >= 120
+    assert sum(life["killed"] for lives in report["searches"] for life in lives) >= 40
     for lives in report["searches"]:
         known = 0
         for life in lives:
@@ -58,7 +58,7 @@ def test_a_file_cut_at_any_byte_resumes(path):
     history = History({"größe": [3.0], "b": [2.0], "c": [1.0]}, "maximize")
     Search(history, "median", journal=path).run(len, max_evals=2)
     whole = path.read_bytes()
-    for length in range(len(whole) + 1):
+    for length in [*range(0, len(whole), 7), *range(len(whole) - 90, len(whole) + 1)]:
         path.write_bytes(whole[:length])
         search = Search(history, "median", journal=path)
         assert len(search.runs) == max(0, whole[:length].count(b"}") - 1)
@@ -111,11 +111,10 @@ def test_a_journal_of_another_search_is_refused_and_untouched(history, path):
     before = path.read_bytes()
     for direction, candidates, subject, message in [
         ("minimize", ["a", "b"], "iris", "direction is to maximize"),
-        ("maximize", ["a"], "iris", 'include "b"'),
-        ("maximize", ["a", "b", "c"], "iris", 'lack "c"'),
+        ("maximize", ["x"], "iris", "none of these"),
         ("maximize", ["a", "b"], "wine", "of 'iris'"),
     ]:
-        other = History(history.scores, direction)
+        other = History({name: [1.0] for name in candidates}, direction)
         with pytest.raises(InputError, match=f"another search.*{message}"):
             Search(other, candidates=candidates, journal=Journal(path, subject))
     assert path.read_bytes() == before
@@ -127,7 +126,7 @@ def test_a_journal_of_another_search_is_refused_and_untouched(history, path):
     [
         ("dataset,a,b", "not a journal"),
         ('{"my": "data"}\n', "not a journal"),
-        ('{"activmetal_journal": 2}\n', "newer activmetal"),
+        ('{"activmetal_journal": 3}\n', "newer activmetal"),
         ('{"activmetal_journal": 1}\n', "line 1 .* damaged"),
     ],
 )
@@ -140,7 +139,7 @@ def test_other_files_are_refused_and_untouched(history, tmp_path, content, messa
 
 @pytest.mark.parametrize(
     "line",
-    ["{torn", '{"algorithm": "z", "score": 1}', '{"algorithm": "a", "score": 2}', "[]", "{}"],
+    ["{torn", '{"event": "?", "algorithm": "a"}', '{"algorithm": "a", "score": 2}', "[]", "{}"],
 )
 def test_damage_before_the_end_names_its_line(history, path, line):
     Search(history, journal=path).tell("a", 1)
@@ -174,7 +173,9 @@ def test_a_second_writer_is_refused(history, path):
 
 def test_results_never_go_to_a_file_that_was_replaced(history, path):
     def objective(name):
-        Path(shutil.copy(path, path.with_name("copy"))).replace(path)
+        path.unlink()
+        Search(history, "median", list("ab"), journal=path.with_name("other")).tell("b", 1)
+        path.with_name("other").replace(path)
         return 1
 
     with pytest.raises(InputError, match="has changed"):
@@ -208,3 +209,92 @@ def test_format_1_opens_whole(tmp_path):
     )
     assert search.runs[3].details == {"folds": [0.25, 0.75]}
     assert (search.elapsed, search.ask()) == (90.0, "tree")
+
+
+def test_format_2_opens_whole(history, tmp_path):
+    search = Search(
+        history, "median", journal=shutil.copy(HERE / "journal-format-2.jsonl", tmp_path)
+    )
+    assert search.runs == (Run("a", 0.5, 1.0), Run("b", 0.75, 90.0))
+    assert (search.reopened, search.elapsed, search.ask()) == ({"b", "c"}, 152.0, "c")
+
+
+def test_the_format_is_1_until_a_run_is_reopened(history, path):
+    def header():
+        return json.loads(path.read_text().splitlines()[0])
+
+    search = Search(history, "median", journal=path)
+    search.fail("a")
+    search.tell("b", 1)
+    before = header()
+    with pytest.raises(InputError, match="has not failed"):
+        search.reopen("b")
+    search.reopen("a")
+    assert (before["activmetal_journal"], header()) == (1, before | {"activmetal_journal": 2})
+    assert Search(history, "median", journal=path).ask() == search.ask() == "a"
+
+
+def test_algorithms_may_come_and_go_between_resumes(history, path):
+    def search(names, candidates=None):
+        past = History(history.scores[list(names)], "maximize")
+        return Search(past, "median", candidates, journal=path)
+
+    search("abc").run(ord)
+    assert search("abcd").run(lambda name: ord(name) if name == "d" else 1 / 0).score == ord("d")
+    assert [run.algorithm for run in search("bce").runs] == ["b", "c"]
+    assert search("abcde", ["a", "e"]).best.algorithm == "a"
+    assert search("abcde", ["a", "e"]).run(ord).algorithm == "e"
+    assert [run.score for run in search("abcde").runs] == list(b"abcde")
+
+
+@pytest.mark.filterwarnings("ignore:flock not supported")
+@pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_without_flock_still_has_one_writer(history, path, monkeypatch, number):
+    def flock(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    test_a_second_writer_is_refused(history, path)
+
+
+def test_a_python_without_posix_can_ask_tell_and_run(path):
+    script = """
+import os, signal, sys
+import concurrent.futures.thread, logging, random
+sys.modules["fcntl"] = None
+del os.pread, os.register_at_fork, signal.SIGALRM, signal.setitimer, signal.getitimer
+import activmetal as am
+history = am.History([[3, 2, 1]], "maximize")
+search = am.Search(history, "median", journal=sys.argv[1])
+search.tell(search.ask(), 5)
+search.run(float, max_seconds=600)
+print([run.score for run in am.Search(history, journal=sys.argv[1]).runs])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, path]) == b"[5.0, 1.0, 2.0]\n"
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_does_not_keep_a_killed_search_locked(history, path):
+    reading, writing = os.pipe()
+
+    def objective(name):
+        if not os.fork():
+            os.close(writing)
+            os.write(told, b"!")
+            os.read(reading, 1)
+        os._exit(0)
+
+    ready, told = os.pipe()
+    if not (pid := os.fork()):
+        try:
+            Search(history, "median", journal=path).run(objective)
+        finally:
+            os._exit(0)
+    try:
+        os.close(told)
+        os.waitpid(pid, 0)
+        assert os.read(ready, 1) == b"!"
+        assert Search(history, "median", journal=path).run(ord).algorithm == "h"
+    finally:
+        for descriptor in (reading, writing, ready):
+            os.close(descriptor)

@@ -3,6 +3,7 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -51,17 +52,17 @@ def test_each_kind_of_failure_is_recorded_with_its_cause(history):
 
 def test_if_everything_fails_the_error_shows_the_first_cause(history):
     with pytest.raises(InputError, match=r"all 8 runs failed.*'a'.*KeyError") as caught:
-        Search(history, "median").run({}.__getitem__)
+        Search(history, "median").run({}.__getitem__, max_streak=None)
     assert "Traceback" in caught.value.__notes__[0]
 
 
 def test_max_seconds_interrupts_the_run_and_leaves_it_open(history):
     handler = signal.getsignal(signal.SIGALRM)
     search = Search(history, "median")
-    best = search.run(lambda name: time.sleep(600) if name == "c" else ord(name), max_seconds=0.5)
+    best = search.run(lambda name: time.sleep(600) if name == "c" else ord(name), max_seconds=0.25)
     assert (best.algorithm, algorithms(search), search.pending) == ("b", "ab", ())
     assert signal.getsignal(signal.SIGALRM) is handler
-    assert search.run(ord, max_seconds=0.5) == best
+    assert search.run(ord, max_seconds=0.25) == best
     assert search.run(ord, max_evals=3, max_seconds=600).algorithm == "c"
 
 
@@ -73,7 +74,7 @@ def test_no_result_in_time_is_an_error(history):
 def test_outside_the_main_thread_a_late_run_finishes_and_counts(history):
     search = Search(history, "median")
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(search.run, lambda name: time.sleep(0.5) or 1, max_seconds=0.4).result()
+        pool.submit(search.run, lambda name: time.sleep(0.3) or 1, max_seconds=0.25).result()
     assert algorithms(search) == "a"
 
 
@@ -114,6 +115,34 @@ def test_an_interrupt_keeps_results_and_frees_the_pick(history):
     assert (algorithms(search), search.ask()) == ("ab", "c")
 
 
+@pytest.mark.parametrize("ending", [lambda: 99, lambda: 1 / 0])
+def test_an_interrupt_that_the_objective_swallows_still_ends_the_search(history, ending):
+    def objective(name):
+        with suppress(KeyboardInterrupt):
+            if name == "c":
+                signal.raise_signal(signal.SIGINT)
+            return 1
+        return ending()
+
+    search = Search(history, "median")
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        search.run(objective)
+    assert signal.signal(signal.SIGINT, previous) is signal.default_int_handler
+    assert (algorithms(search), search.ask()) == ("ab", "c")
+
+
+def test_so_does_the_end_of_its_time(history):
+    def objective(name):
+        with suppress(BaseException):
+            time.sleep(600 * (name == "b"))
+        return ord(name)
+
+    search = Search(history, "median")
+    search.run(objective, max_seconds=0.25)
+    assert (algorithms(search), search.ask()) == ("a", "b")
+
+
 def test_progress_shows_the_best_so_far_as_plain_text(capsys):
     history = History({"\x1b[2Jx": [2.0], "y": [1.0]}, "maximize")
     Search(history, "median").run(len)
@@ -130,6 +159,7 @@ def test_progress_shows_the_best_so_far_as_plain_text(capsys):
     [
         *(("max_evals", 0), ("max_evals", 2.5), ("max_seconds", -1), ("max_seconds", math.nan)),
         *(("timeout", 0), ("timeout", "1"), ("n_jobs", 0), ("stop_below", 5), ("executor", 4)),
+        ("max_streak", 0),
     ],
 )
 def test_bad_limits_are_refused(history, name, value):

@@ -85,11 +85,38 @@ def test_a_timeout_stops_compiled_code_children_and_daemons(history, tmp_path, a
     assert len(pids.read_text().split()) == 4
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a worker outlives its supervisor")
+def test_a_killed_supervisor_leaves_no_program_behind(history, tmp_path, alive):
+    pids = tmp_path / "pids"
+
+    def objective(name):
+        if name == "b":
+            return sum(map(alive, pids.read_text().split()))
+        for options in {"env": {"PATH": os.defpath}}, {"start_new_session": True}:
+            subprocess.run(["sh", "-c", f"sleep 600 & echo $! >> {pids}"], check=True, **options)
+        os.kill(os.getppid(), signal.SIGKILL)
+        return time.sleep(600)
+
+    assert Search(history, "median").run(objective, max_evals=2, timeout=60).score == 0
+    assert len(pids.read_text().split()) == 2
+
+
+def test_a_longer_timeout_reopens_the_runs_that_timed_out(history, tmp_path):
+    def run(timeout, objective):
+        search = Search(history, "median", ["a", "b", "c"], journal=tmp_path / "journal")
+        search.run(objective, timeout=timeout)
+        return {run.algorithm: run.score for run in search.runs}
+
+    first = run(1 / 3, lambda name: time.sleep(600) if name == "a" else {"c": 1}[name])
+    assert first == run(1 / 3, ord) == run(0.1, ord) == {"a": None, "b": None, "c": 1}
+    assert run(60, ord) == {"a": ord("a"), "b": None, "c": 1}
+
+
 def test_max_seconds_kills_workers_without_failing_their_runs(history):
     before = set(psutil.Process().children(recursive=True))
     search = Search(history, "median")
     search.tell("h", 0)
-    search.run(lambda name: time.sleep(600), max_seconds=1, n_jobs=2)
+    search.run(lambda name: time.sleep(600), max_seconds=0.4, n_jobs=2)
     assert (len(search.runs), search.pending, search.ask()) == (1, (), "a")
     assert set(psutil.Process().children(recursive=True)) <= before
 

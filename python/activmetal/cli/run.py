@@ -1,14 +1,12 @@
 """Run a program on each pick, and report the best.
 
-The program gets the name in place of {algorithm}, and prints the score as its last line. The same
-command again resumes the search. Example: activmetal run past.csv --maximize --max-evals 10 --
-python train.py {algorithm}
+The program gets the name in place of {algorithm}, and prints the score as its last line. Example:
+activmetal run past.csv --maximize --max-evals 10 -- python train.py {algorithm}
 """
 
 from __future__ import annotations
 
 import argparse
-import math
 import os
 import shlex
 import sys
@@ -21,13 +19,13 @@ from activmetal.errors import InputError
 from activmetal.text import plain
 
 if TYPE_CHECKING:
-    from activmetal.history import History
-    from activmetal.journal import Journal
     from activmetal.search import Search
-    from activmetal.surrogates.task import Cost
+
+LIMITS = ("max_evals", "max_seconds", "timeout", "stop_below", "max_streak")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.usage = "%(prog)s HISTORY [options] -- COMMAND ..."
     add_history_arguments(parser)
     # Unlike "+", this leaves a later -- in the command.
@@ -39,6 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-seconds", type=float, metavar="S", help="end then, and kill the runs still going")
     add("--timeout", type=float, metavar="S", help="a run that takes longer is killed, and fails")
     add("--stop-below", type=float, metavar="P", help="end once a better one is this unlikely")
+    add(
+        "--max-streak",
+        type=int,
+        default=5,
+        metavar="N",
+        help="quick failures in a row (default: 5)",
+    )
     add = parser.add_argument_group("searching").add_argument
     add("--jobs", type=int, metavar="N", help="runs at once; -1 for every core (default: 1)")
     add("--strategy", default="auto", metavar="NAME", help="default: auto")
@@ -52,84 +57,49 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--quiet", action="store_true", help="show no progress")
     group = parser.add_argument_group("keeping results")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--journal", type=Path, metavar="FILE", help="default: in a folder under activmetal-runs")
-    add("--resume", type=Path, metavar="FILE", help="go on from a journal, with a changed command")
-    add("--fresh", action="store_true", help="start over, in a new folder")
+    add("--journal", type=Path, metavar="FILE", help="keep them here, and resume if it exists")
+    add("--resume", nargs="?", const=True, metavar="FILE", help="default: this command's latest")
+    add("--fresh", action="store_true", help="start over, though a search was left unfinished")
     add = group.add_argument
     add("--add-row", metavar="DATASET", help="add the results to a history under this name")
     add("--save-to", type=Path, metavar="FILE", help="that history; a new file starts as HISTORY")
 
 
 def run(args: argparse.Namespace) -> None:
-    from activmetal.cli import run_row
-    from activmetal.journal import OtherSubject
-    from activmetal.runners.command import Command, check
+    """Search, and print the runs."""
+    from activmetal.runners.command import check
     from activmetal.search import Search
+    from activmetal.search.command import command_journal, output_folder, run_command
+    from activmetal.search.rows import add_row
 
     command = args.command[1:] if args.command[0] == "--" else args.command
     history = history_from(args)
-    known = history.scores.columns.tolist()
-    names = as_labels(args.candidates, known) if args.candidates else known
-    check(command, names)
+    names = as_labels(args.candidates, history.algorithms) if args.candidates else None
+    check(command, names or history.algorithms)
     if (args.add_row is None) != (args.save_to is None):
         raise InputError("--add-row DATASET and --save-to FILE go together; give both")
-    by_time = args.max_seconds is not None and history.seconds is not None
-    cost: Cost = args.cost or ("seconds" if by_time else "evaluations")
-    journal = _journal(args, command, history, names)
-    try:
-        search = Search(history, args.strategy, names, cost, args.seed, journal)
-    except OtherSubject as error:
-        raise InputError(f"{error}, or use --resume if its scores still hold") from error
+    cost: Any = args.cost or ("seconds" if args.max_seconds and history.timed else "evaluations")
+    journal = command_journal(command, args.journal, args.resume, args.fresh)
+    search = Search(history, args.strategy, names, cost, args.seed, journal)
     if args.save_to is not None:
-        run_row.prepare(search, args.add_row, args.save_to)
+        add_row(search, args.add_row, args.save_to, check_only=True)
     where = _short(journal.path)
     if resumed := len(search.runs):
-        other = "" if args.journal or args.resume else "; if the data has changed, add --fresh"
-        _note(f"resuming {where}, with {resumed} finished{other}")
+        _note(f"resuming {where}, with {resumed} finished")
     elif not args.quiet:
         _note(f"journal: {where}")
-    output = journal.path.with_name(f"{journal.path.stem}-output")
+    limits = {name: getattr(args, name) for name in LIMITS}
     try:
-        search.run(
-            Command(command, output),
-            args.max_evals,
-            args.max_seconds,
-            math.inf if args.timeout is None else args.timeout,  # Only workers stop children.
-            args.jobs,
-            stop_below=args.stop_below,
-            progress=not args.quiet,
-        )
-    except KeyboardInterrupt:
-        if search.best is not None:
-            again = "the same command without --fresh" if args.fresh else "the same command"
-            _note(f"{where} keeps {len(search.runs)} finished; {again} resumes")
+        run_command(search, command, n_jobs=args.jobs, progress=not args.quiet, **limits)
+    except (KeyboardInterrupt, InputError, OSError):
+        if search.best is not None or search.reopened:
+            _note(f"{len(search.runs)} finished; to go on, use --resume {shlex.quote(where)}")
         raise
     if args.save_to is not None:
-        run_row.add(search, args.add_row, args.save_to)
+        add_row(search, args.add_row, args.save_to)
         _note(f"added {args.add_row!r} to {args.save_to}")
-    _report(search, {"resumed": resumed, "journal": where, "output": _short(output)}, args.json)
-
-
-def _journal(
-    args: argparse.Namespace, command: list[str], history: History, names: list[Any]
-) -> Journal:
-    from activmetal.cli.run_folder import DefaultJournal
-    from activmetal.journal import Journal
-
-    if args.resume is not None:
-        if not args.resume.is_file():
-            raise InputError(f"there is no journal {args.resume}; to start one, use --journal")
-        return Journal(args.resume)
-    if args.journal is not None:
-        return Journal(args.journal, subject=command)
-    journal = DefaultJournal(command, history, names, args.fresh)
-    if journal.passed_over is not None:
-        earlier, inputs = journal.passed_over
-        _note(
-            f"{', '.join(inputs[:3])} changed, so this is a new search; "
-            f"to go on with the last one, add --resume {shlex.quote(str(earlier))}"
-        )
-    return journal
+    kept = {"resumed": resumed, "journal": where, "output": _short(output_folder(journal))}
+    _report(search, kept, args.json)
 
 
 def _report(search: Search, kept: dict[str, Any], as_json: bool) -> None:
@@ -138,8 +108,9 @@ def _report(search: Search, kept: dict[str, Any], as_json: bool) -> None:
     best, runs = search.best, search.runs
     assert best is not None
     failed = sum(run.score is None for run in runs)
-    columns = ["algorithm", "score", "seconds", "cause"]
-    table = pd.DataFrame(map(vars, runs), columns=columns).set_index("algorithm")
+    rows = [(run.algorithm, run.score, run.seconds, run.explanation) for run in runs]
+    table = pd.DataFrame(rows, columns=["algorithm", "score", "seconds", "cause"])
+    table = table.set_index("algorithm")
     if as_json:
         spent = {"evaluations": len(runs), "failed": failed, "seconds": search.elapsed}
         leader = {"algorithm": best.algorithm, "score": best.score}

@@ -9,9 +9,10 @@ import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from activmetal.errors import InputError
-from activmetal.runners.run import RunFailed, describe_exit, finite
+from activmetal.runners.run import RunFailed, SetupError, describe_exit, finite
 
 PLACEHOLDER = "{algorithm}"
 SHELLS = {"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}
@@ -28,19 +29,31 @@ class Command:
     folder: Path
 
     def __call__(self, algorithm: object) -> float:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        out, err = (self.folder / f"{_file_name(str(algorithm))}.{end}" for end in ("out", "err"))
-        arguments = [each.replace(PLACEHOLDER, str(algorithm)) for each in self.arguments]
+        stem = self.folder / _file_name(str(algorithm))
+        try:
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)  # A program may print secrets.
+            with (
+                Path(f"{stem}.out").open("w+b", 0) as out,
+                Path(f"{stem}.err").open("w+b", 0) as err,
+            ):
+                status = self._call(str(algorithm), out, err)
+                result, complaint = _last_line(out), _last_line(err)
+        except OSError as error:
+            raise SetupError(f"cannot write the output to {self.folder}: {error}") from error
+        if status:
+            raise RunFailed(describe_exit(status), (complaint or result)[:300])
+        return read_score(result)
+
+    def _call(self, name: str, out: IO[bytes], err: IO[bytes]) -> int:
+        arguments = [each.replace(PLACEHOLDER, name) for each in self.arguments]
         # Python would otherwise hold back what it prints, and lose it if the run is killed.
         environment = {"PYTHONUNBUFFERED": "1"} | dict(os.environ)
-        with out.open("wb") as stdout, err.open("wb") as stderr:
-            status = subprocess.call(
-                arguments, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, env=environment
+        try:
+            return subprocess.call(
+                arguments, stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=environment
             )
-        if status:
-            complaint = _last_line(err) or _last_line(out)
-            raise RunFailed(f"{describe_exit(status)}: {complaint:.300}".removesuffix(": "))
-        return read_score(_last_line(out))
+        except OSError as error:
+            raise RunFailed("could not be started", str(error)) from error
 
 
 def read_score(line: str) -> float:
@@ -48,8 +61,8 @@ def read_score(line: str) -> float:
     label = LABEL.match(line)
     score = finite(line[label.end() :] if label else line)
     if score is None:
-        printed = f"its last line is {line[:100]!r}" if line else "it printed nothing"
-        raise RunFailed(f"{printed}; the last line of standard output must be the score")
+        printed = f"it is {line[:100]!r}" if line else "it printed nothing"
+        raise RunFailed("the last line of standard output must be the score", printed)
     return score
 
 
@@ -89,10 +102,12 @@ def _in_shell_script(arguments: list[str]) -> bool:
     return False
 
 
-def _last_line(file: Path) -> str:
-    with file.open("rb") as stream:
-        stream.seek(max(0, file.stat().st_size - TAIL_BYTES))
-        text = COLOUR.sub("", stream.read().decode(errors="replace"))
+def _last_line(file: IO[bytes]) -> str:
+    size = file.seek(0, os.SEEK_END)
+    file.write(b"\n")  # Fails if a full disk has cut the program's output short.
+    file.truncate(size)
+    file.seek(max(0, size - TAIL_BYTES))
+    text = COLOUR.sub("", file.read().decode(errors="replace"))
     return next(reversed(text.strip().splitlines()), "").strip()
 
 

@@ -2,7 +2,9 @@
 
 import pickle
 import queue
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+import threading
+import uuid
+from concurrent.futures import CancelledError, Executor, Future
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,28 +16,35 @@ from activmetal.runners.serialization import unsendable
 
 
 class OnExecutor:
+    """A `Runner` that submits each evaluation to an executor.
+
+    A worker that dies takes all of its runs along, so each is tried alone before it is blamed.
+    """
+
     def __init__(self, objective: Objective, executor: Executor, slots: int | None) -> None:
-        self.slots = slots or _size(executor)
+        self.slots = self._size = slots or _size(executor)
         self._objective = _ByValue(objective)
         self._executor = executor
         self._running: dict[Future[Run], Any] = {}
+        self._suspects: list[Any] = []
         # Unlike `concurrent.futures.wait`, callbacks also report the cancelled.
         self._done: queue.SimpleQueue[Future[Run]] = queue.SimpleQueue()
 
     def start(self, algorithm: Any) -> None:
         try:
-            future = self._executor.submit(evaluate, self._objective, algorithm)
+            future = self._executor.submit(_evaluate, self._objective, algorithm, uuid.uuid4().hex)
         except RuntimeError as error:
-            if not self._running:
-                raise _unusable(error) from error
             future = Future()  # Report it after the results that are already in.
-            future.set_exception(BrokenExecutor(str(error)))
+            future.set_exception(CancelledError(describe(error)))
         self._running[future] = algorithm
         future.add_done_callback(self._done.put)
 
     def wait(self, seconds: float) -> Run | None:
+        alone = self._size == 1 or not self._running
+        if not self._running:
+            self.start(self._suspects.pop(0))
         try:
-            future = self._done.get(timeout=min(seconds, 86_400))
+            future = self._done.get(timeout=min(seconds, threading.TIMEOUT_MAX))
         except queue.Empty:
             return None
         algorithm = self._running.pop(future)
@@ -43,17 +52,27 @@ class OnExecutor:
             return replace(future.result(), algorithm=algorithm)
         except InputError:
             raise
-        except Exception as error:
-            # The objective's errors never get here. A broken pool fails all of its runs alike,
-            # and an algorithm must not be ruled out for what another did.
-            shared = isinstance(error, BrokenExecutor) and self.slots > 1
-            if shared or isinstance(error, CancelledError | ImportError):
-                raise _unusable(error) from error
-            return Run(algorithm, None, None, describe(error))
+        except (CancelledError, ImportError) as error:
+            raise InputError(
+                f"the executor can run nothing more ({describe(error)}); finished runs are kept, "
+                "so run again with a new one, or with n_jobs alone, which outlives a dead worker"
+            ) from error
+        except Exception as error:  # The objective's own errors never get here.
+            if alone:
+                return Run(algorithm, None, None, describe(error))
+            self._suspects.append(algorithm)
+            return None
+        finally:
+            self.slots = 0 if self._suspects else self._size
 
     def close(self) -> None:
         for future in self._running:
             future.cancel()
+
+
+def _evaluate(objective: Objective, algorithm: Any, _nonce: str) -> Run:
+    """Dask would make one task of calls with equal arguments, even those of two callers."""
+    return evaluate(objective, algorithm)
 
 
 @dataclass(frozen=True)
@@ -79,10 +98,3 @@ def _size(executor: Any) -> int:
     if hasattr(getattr(executor, "_client", None), "nthreads"):
         return sum(executor._client.nthreads().values()) or 1
     return 1
-
-
-def _unusable(error: Exception) -> InputError:
-    return InputError(
-        f"the executor can run nothing more ({describe(error)}); finished runs are kept, so run "
-        "again with a new one, or with n_jobs alone, which outlives a dead worker"
-    )

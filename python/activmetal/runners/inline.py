@@ -2,8 +2,8 @@
 
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from activmetal.runners.run import Objective, Run, evaluate
@@ -16,6 +16,8 @@ class TimeIsUp(BaseException):
 
 
 class Inline:
+    """A `Runner` that calls the objective in `wait`. An interrupted run never counts."""
+
     slots = 1
 
     def __init__(self, objective: Objective) -> None:
@@ -23,38 +25,43 @@ class Inline:
 
     def start(self, algorithm: Any) -> None:
         self._algorithm = algorithm
+        self._interrupts: list[BaseException] = []
 
     def wait(self, seconds: float) -> Run | None:
-        try:
-            with _alarm(seconds):
-                return evaluate(self._objective, self._algorithm)
-        except TimeIsUp:
-            return None
+        with suppress(TimeIsUp), ExitStack() as stack:
+            if threading.current_thread() is threading.main_thread():  # Others get no signals.
+                if callable(handler := signal.getsignal(signal.SIGINT)):
+                    self._watch(signal.SIGINT, handler, stack)
+                if seconds < LONGEST_ALARM and _timer_is_free():
+                    self._watch(signal.SIGALRM, _time_is_up, stack)
+                    stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+                    signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-6))
+            run = evaluate(self._objective, self._algorithm)
+            if not self._interrupts:
+                return run
+        # The objective may have swallowed it, and returned the score of a half-trained model.
+        for interrupt in self._interrupts:
+            if not isinstance(interrupt, TimeIsUp):
+                raise interrupt
+        return None
 
     def close(self) -> None:
         pass
 
+    def _watch(self, number: int, handler: Callable[..., object], stack: ExitStack) -> None:
+        def noting(*arguments: object) -> None:
+            try:
+                handler(*arguments)
+            except BaseException as interrupt:
+                self._interrupts.append(interrupt)
+                raise
 
-@contextmanager
-def _alarm(seconds: float) -> Iterator[None]:
-    """Interrupt the block in time, unless this thread gets no signals or the timer is taken."""
-    if (
-        seconds > LONGEST_ALARM
-        or threading.current_thread() is not threading.main_thread()
-        or signal.getitimer(signal.ITIMER_REAL)[0]
-    ):
-        yield
-        return
+        stack.callback(signal.signal, number, signal.signal(number, noting))
 
-    def interrupt(*_: object) -> None:
-        raise TimeIsUp
 
-    previous = signal.signal(signal.SIGALRM, interrupt)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-6))
-        yield
-    finally:
-        try:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-        finally:  # The alarm may go off even here.
-            signal.signal(signal.SIGALRM, previous)
+def _timer_is_free() -> bool:
+    return hasattr(signal, "SIGALRM") and not signal.getitimer(signal.ITIMER_REAL)[0]
+
+
+def _time_is_up(*_: object) -> None:
+    raise TimeIsUp

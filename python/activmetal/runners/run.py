@@ -1,6 +1,7 @@
 """One evaluation, and what came of it."""
 
 import math
+import re
 import signal
 import time
 import traceback
@@ -8,10 +9,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from activmetal.errors import InputError
+
 Objective = Callable[[Any], Any]
 """From an algorithm's name to its score, or to a pair of the score and a dict of details."""
 
 MAX_CAUSE = 500
+TIMED_OUT = "timed out after {:g} s"
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Run:
     """One finished evaluation. A failed one has a cause instead of a score.
 
     `details` is what the objective returned beside its score, or the "traceback" of its error.
+    `excerpt` is what a failed program printed last. It may quote a password, so no journal has it.
     """
 
     algorithm: Any
@@ -26,6 +31,18 @@ class Run:
     seconds: float | None = None
     cause: str | None = None
     details: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+    excerpt: str = field(default="", compare=False, repr=False)
+
+    @property
+    def explanation(self) -> str | None:
+        """The cause, followed by the excerpt."""
+        return f"{self.cause}: {self.excerpt}" if self.excerpt else self.cause
+
+    @property
+    def timeout(self) -> float | None:
+        """The limit in seconds that stopped this run, if one did."""
+        match = re.fullmatch(TIMED_OUT.replace("{:g}", r"(\S+)"), self.cause or "")
+        return finite(match[1]) if match else None
 
 
 class Runner(Protocol):
@@ -33,7 +50,8 @@ class Runner(Protocol):
 
     slots: int
 
-    def start(self, algorithm: Any) -> None: ...
+    def start(self, algorithm: Any) -> None:
+        """Take a free slot for this algorithm."""
 
     def wait(self, seconds: float) -> Run | None:
         """The next run to finish, or None if none does in that time."""
@@ -43,7 +61,11 @@ class Runner(Protocol):
 
 
 class RunFailed(Exception):
-    """A failure whose message is the whole cause."""
+    """A failure that needs no traceback. Its arguments are the run's cause and excerpt."""
+
+
+class SetupError(InputError):
+    """A fault that is ours and not the algorithm's, so it is raised and no run is recorded."""
 
 
 def evaluate(objective: Objective, algorithm: Any) -> Run:
@@ -51,8 +73,11 @@ def evaluate(objective: Objective, algorithm: Any) -> Run:
     start = time.perf_counter()
     try:
         value, details = objective(algorithm), None
+    except SetupError:
+        raise
     except RunFailed as error:
-        return Run(algorithm, None, time.perf_counter() - start, str(error))
+        cause, excerpt = error.args
+        return Run(algorithm, None, time.perf_counter() - start, cause, excerpt=excerpt)
     except (Exception, SystemExit) as error:
         details = {"traceback": traceback.format_exc()}
         return Run(algorithm, None, time.perf_counter() - start, describe(error), details)
@@ -65,6 +90,7 @@ def evaluate(objective: Objective, algorithm: Any) -> Run:
 
 
 def finite(value: Any) -> float | None:
+    """The value as a float, or None unless it is a finite number."""
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError, RuntimeError):  # The last is a tensor's.
@@ -73,6 +99,7 @@ def finite(value: Any) -> float | None:
 
 
 def describe(error: BaseException) -> str:
+    """An exception in one short line."""
     message = " ".join(str(error).split())
     return f"{type(error).__name__}: {message}".removesuffix(": ")[:MAX_CAUSE]
 

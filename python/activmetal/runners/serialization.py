@@ -1,14 +1,16 @@
-"""An objective packed for other processes, with its arrays stored once for all of them."""
+"""An objective serialized for other processes, with its arrays stored once for all of them."""
 
 import io
 import mmap
+import os
 import pickle
 import sys
+import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import IO, Any
+from typing import Any
 
 import cloudpickle
 
@@ -19,23 +21,24 @@ ALIGNMENT = 64
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """Where the parts of a packed objective lie in a file."""
+class Serialized:
+    """Where the parts of a serialized objective lie in a file."""
 
     descriptor: int
     spans: list[slice]
     """The pickle, then each array's data."""
     libraries: list[str]
-    """What unpacking will import, and is safe to import before a fork."""
+    """What loading will import, and is safe to import before a fork."""
 
-    def unpack(self) -> Any:
-        # Copy on write: workers share the pages, yet each may change its own arrays.
+    def load(self) -> Any:
+        """Copy on write: workers share the pages, yet each may change its own arrays."""
         view = memoryview(mmap.mmap(self.descriptor, 0, access=mmap.ACCESS_COPY))
         pickled, *arrays = (view[span] for span in self.spans)
         return pickle.loads(pickled, buffers=arrays)
 
 
-def pack(objective: Objective, file: IO[bytes]) -> Parcel:
+def serialize(objective: Objective) -> Serialized:
+    """Write the objective to a nameless file, whose descriptor the caller closes."""
     pickled, spans = io.BytesIO(), []
     arrays: list[pickle.PickleBuffer] = []
     pickler = _Pickler(pickled, protocol=5, buffer_callback=arrays.append)
@@ -45,15 +48,16 @@ def pack(objective: Objective, file: IO[bytes]) -> Parcel:
             pickler.dump(objective)
     except Exception as error:
         raise unsendable(error) from error
-    for part in (pickled.getbuffer(), *(array.raw() for array in arrays)):
-        file.write(bytes(-file.tell() % ALIGNMENT))
-        spans.append(slice(file.tell(), file.tell() + len(part)))
-        file.write(part)
-    file.flush()
-    return Parcel(file.fileno(), spans, _libraries(pickler.modules))
+    with tempfile.TemporaryFile() as file:
+        for part in (pickled.getbuffer(), *(array.raw() for array in arrays)):
+            file.write(bytes(-file.tell() % ALIGNMENT))
+            spans.append(slice(file.tell(), file.tell() + len(part)))
+            file.write(part)
+        return Serialized(os.dup(file.fileno()), spans, _libraries(pickler.modules))
 
 
 def unsendable(error: BaseException) -> InputError:
+    """The error for an objective that cannot be pickled."""
     return InputError(
         f"the objective cannot be sent to another process ({describe(error)}); "
         "create that object inside it, or leave out n_jobs, timeout and executor"

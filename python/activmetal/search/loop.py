@@ -1,25 +1,41 @@
 """The loop behind `Search.run`: ask while there is budget and a free slot, and tell what ends."""
 
-from __future__ import annotations
-
 import math
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from activmetal.errors import InputError
+from activmetal.journal import Entry
 from activmetal.runners.executor import OnExecutor
 from activmetal.runners.inline import Inline
 from activmetal.runners.run import Objective, Run, Runner
 from activmetal.runners.workers import Workers
-from activmetal.search.display import Display
+from activmetal.search.outage import Streak
+from activmetal.text import plain
 
-if TYPE_CHECKING:
-    from activmetal.search import Search
+
+class _Search(Protocol):
+    candidates: tuple[Any, ...]
+    elapsed: float
+    reopened: set[Any]
+
+    @property
+    def runs(self) -> tuple[Run, ...]: ...
+    @property
+    def pending(self) -> tuple[Any, ...]: ...
+    @property
+    def best(self) -> Run | None: ...
+    def ask(self, seconds_left: float | None) -> Any: ...
+    def cancel(self, algorithm: Any) -> None: ...
+    def reopen(self, algorithm: Any) -> None: ...
+    def chance_of_better(self) -> float: ...
+    def _record(self, entry: Entry) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,7 @@ class Plan:
     n_jobs: int | None
     executor: Executor | None
     stop_below: float | None
+    max_streak: int | None
 
     def __post_init__(self) -> None:
         if not callable(self.objective):
@@ -42,20 +59,16 @@ class Plan:
         self._require("timeout", Real, lambda s: s > 0, "more than 0 seconds")
         self._require("n_jobs", Integral, lambda n: n != 0, "1 or more, or -1 for every core")
         self._require("stop_below", Real, lambda p: 0 < p < 1, "a chance between 0 and 1")
-        if self.executor is None:
-            return
-        if not isinstance(self.executor, Executor):
-            raise InputError(
-                "executor must be a concurrent.futures.Executor; "
-                "for Dask, pass client.get_executor()"
-            )
-        if self.timeout is not None:
+        self._require("max_streak", Integral, lambda n: n >= 1, "a whole number, 1 or more")
+        self._require("executor", Executor, bool, "an Executor, as is Dask's client.get_executor()")
+        if self.executor is not None and self.timeout is not None:
             raise InputError(
                 "an executor cannot stop a run, so it cannot enforce timeout; "
                 "use n_jobs without an executor, or limit the time inside the objective"
             )
 
     def runner(self) -> Runner:
+        """Where the objective is to run."""
         jobs = self.n_jobs
         if self.executor is not None:
             return OnExecutor(self.objective, self.executor, jobs if jobs and jobs > 0 else None)
@@ -75,27 +88,35 @@ class Plan:
             raise InputError(f"{name} must be {wanted}, not {value!r}")
 
 
-def drive(
-    search: Search, plan: Plan, record: Callable[[Run | None, float], None], progress: bool
-) -> Run:
-    """Run to the end of the plan. `record` gets each run, and the search's seconds so far."""
+def drive(search: _Search, plan: Plan, progress: bool) -> Run:
+    """Run to the end of the plan, and give the best run."""
+    timeout = float(f"{plan.timeout or math.inf:g}")  # As exact as a cause states it.
+    for earlier in search.runs:
+        if timeout > (earlier.timeout or math.inf) and earlier.algorithm in search.candidates:
+            search.reopen(earlier.algorithm)
     origin = time.monotonic() - search.elapsed
     deadline = origin + (plan.max_seconds or math.inf)
     done = len(search.runs)
-    total = min(plan.max_evals or len(search.candidates), len(search.candidates))
+    possible = len({*search.candidates, *(run.algorithm for run in search.runs)})
+    total = min(plan.max_evals or possible, possible)
     running: list[Any] = []
+    streak = Streak(plan.max_streak or math.inf, search.reopened)
+
+    def left() -> float:
+        return max(0.0, deadline - time.monotonic())
 
     def wants_more() -> bool:
-        if done + len(running) >= total or time.monotonic() >= deadline:
+        if done + len(running) >= total or not left() or streak.is_too_long():
             return False
         if plan.stop_below is None or search.best is None:
             return True
         return not search.chance_of_better() < plan.stop_below
 
-    def left() -> float:
-        return max(0.0, deadline - time.monotonic())
+    def say(line: str) -> None:
+        if progress:
+            print(plain(line), file=sys.stderr, flush=True)
 
-    with closing(Display(done, total, progress)) as display, closing(plan.runner()) as runner:
+    with closing(plan.runner()) as runner:
         try:
             while True:
                 while len(running) < runner.slots and wants_more():
@@ -103,36 +124,52 @@ def drive(
                     if algorithm is None:
                         break
                     running.append(algorithm)
+                    streak.started(algorithm)
                     runner.start(algorithm)
+                    if sys.stderr and sys.stderr.isatty():
+                        say(f"running {algorithm}")
                 if not running:
                     break
-                display.running(running)
                 if run := runner.wait(left()):
-                    record(run, time.monotonic() - origin)
+                    search._record(Entry(time.monotonic() - origin, run))
                     running.remove(run.algorithm)
+                    streak.finished(run)
                     done += 1
-                    display.finished(run, search.best)
+                    say(f"[{done}/{total}] {_outcome(run, search.best)}")
                 elif not left():
-                    record(None, time.monotonic() - origin)
-                    display.say(f"time is up; unfinished: {', '.join(map(str, running))}")
+                    search._record(Entry(time.monotonic() - origin))
+                    say(f"time is up; unfinished: {', '.join(map(str, running))}")
                     break
         finally:
-            # These did nothing wrong, so a later call may run them.
-            for algorithm in set(running) & set(search.pending):
+            for algorithm in set(running) & set(search.pending):  # A later call may run these.
                 search.cancel(algorithm)
-    if search.best is None:
-        raise _no_score(search, plan)
-    return search.best
+    if outage := streak.outage(search.best is not None):
+        for run in outage:
+            search.reopen(run.algorithm)
+        raise _failure_error(
+            f"stopped because {len(outage)} runs in a row failed at once, as in an outage; "
+            "they stay open for a resume (or raise max_streak)",
+            outage[0],
+        )
+    if search.best is not None:
+        return search.best
+    if failed := [run for run in search.runs if run.score is None]:
+        which = "the only run" if len(failed) == 1 else f"all {len(failed)} runs"
+        raise _failure_error(f"{which} failed", failed[0])
+    if left():
+        raise InputError("no candidate could be run; raise max_evals, or cancel the pending asks")
+    raise InputError(f"no run finished within {plan.max_seconds:.3g} seconds; allow more time")
 
 
-def _no_score(search: Search, plan: Plan) -> InputError:
-    if not search.runs:
-        if len(search.pending) == len(search.candidates):
-            return InputError("every algorithm is pending; tell, fail or cancel those asked for")
-        return InputError(f"no run finished within {plan.max_seconds:.3g} seconds; allow more time")
-    first, count = search.runs[0], len(search.runs)
-    which = "the only run failed:" if count == 1 else f"all {count} runs failed; the first was"
-    error = InputError(f"{which} {first.algorithm!r}: {first.cause}")
+def _outcome(run: Run, best: Run | None) -> str:
+    outcome = f"failed: {run.explanation}" if run.score is None else f"{run.score:.6g}"
+    took = "" if run.seconds is None else f" ({run.seconds:.1f} s)"
+    lead = "" if best is None else f"; best so far {best.algorithm}, {best.score:.6g}"
+    return f"{run.algorithm}{took}: {outcome}{lead}"
+
+
+def _failure_error(summary: str, first: Run) -> InputError:
+    error = InputError(f"{summary}; the first was {first.algorithm!r}: {first.explanation}")
     if first.details and "traceback" in first.details:
         error.add_note(str(first.details["traceback"]))
     return error

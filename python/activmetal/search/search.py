@@ -16,7 +16,7 @@ import pandas as pd
 from activmetal.arrays import Floats
 from activmetal.errors import InputError
 from activmetal.history import History
-from activmetal.journal import Journal
+from activmetal.journal import Entry, Journal
 from activmetal.runners.run import Objective, Run, finite
 from activmetal.search import advice
 from activmetal.strategies import Policy, Progress, Strategy, Task, resolve
@@ -76,11 +76,12 @@ class Search:
         self._runs: dict[int, Run] = {}
         self.elapsed = 0.0
         """The seconds that `run` has spent, also before a resume."""
-        self._journal = copy(journal) if isinstance(journal, Journal | None) else Journal(journal)
-        if self._journal is not None:
-            told, self.elapsed = self._journal.open(history.direction, self.candidates)
-            for run in told:
-                self._remember(run)
+        self.reopened: set[Any] = set()
+        """The algorithms whose failure was ever taken back."""
+        self.journal = copy(journal) if isinstance(journal, Journal | None) else Journal(journal)
+        if self.journal is not None:
+            for entry in self.journal.open(history.direction, self.candidates, self._names):
+                self._replay(entry)
 
     @property
     def runs(self) -> tuple[Run, ...]:
@@ -137,6 +138,13 @@ class Search:
             self._progress.pending.remove(column)
             self._progress.open[column] = True
 
+    def reopen(self, algorithm: Hashable) -> None:
+        """Take back a failure, so that the algorithm can be offered again."""
+        run = self._runs.get(self._columns.get(algorithm, -1))
+        if run is None or run.score is not None:
+            raise InputError(f"{algorithm!r} has not failed, so there is nothing to reopen")
+        self._record(Entry(self.elapsed, Run(run.algorithm, None), "reopen"))
+
     def run(
         self,
         objective: Objective,
@@ -147,6 +155,7 @@ class Search:
         executor: Executor | None = None,
         stop_below: float | None = None,
         progress: bool = True,
+        max_streak: int | None = 5,
     ) -> Run:
         """Evaluate pick after pick until a limit is met or nothing is left, and return the best.
 
@@ -161,17 +170,22 @@ class Search:
                 killed; without them the objective is interrupted as by Ctrl-C, which compiled
                 code may be slow to notice.
             timeout: The seconds after which a run is killed, with its children, and has failed.
-                `math.inf` asks for a worker and sets no limit.
+                `math.inf` asks for a worker and sets no limit. Runs that a shorter limit stopped
+                are open again.
             n_jobs: Runs at once; -1 for every core. By default one, or what the executor holds.
             executor: Where to run instead of in local workers, such as on a cluster.
             stop_below: End once `chance_of_better()` is below this.
             progress: Whether to report each run and the best so far, on standard error.
+            max_streak: How many quick failures of one kind in a row are taken for an outage,
+                which is an InputError and leaves them open. With None, every failure counts.
         """
         from activmetal.search.loop import Plan, drive
 
-        plan = Plan(objective, max_evals, max_seconds, timeout, n_jobs, executor, stop_below)
-        with nullcontext() if self._journal is None else self._journal.locked():
-            return drive(self, plan, self._record, progress)
+        plan = Plan(
+            objective, max_evals, max_seconds, timeout, n_jobs, executor, stop_below, max_streak
+        )
+        with nullcontext() if self.journal is None else self.journal.locked():
+            return drive(self, plan, progress)
 
     def extended_history(self, dataset: Hashable, history: History | None = None) -> History:
         """The search's history, or another, with these runs as a new dataset, failures included."""
@@ -250,24 +264,38 @@ class Search:
         spent = finite(seconds)
         if seconds is not None and (spent is None or spent < 0):
             raise InputError(f"the seconds of {algorithm!r} must be 0 or more, not {seconds!r}")
-        self._record(Run(self._names[column], score, spent, cause), self.elapsed)
+        self._record(Entry(self.elapsed, Run(self._names[column], score, spent, cause)))
 
-    def _record(self, run: Run | None, elapsed: float) -> None:
+    def _record(self, entry: Entry) -> None:
         """The disk comes first, so that a failed write changes nothing."""
-        if self._journal is not None:
-            self._journal.append(run, elapsed)
-        self.elapsed = elapsed
-        if run is not None:
-            self._remember(run)
+        if self.journal is not None:
+            self.journal.append(entry)
+        self._replay(entry)
+
+    def _replay(self, entry: Entry) -> None:
+        self.elapsed = max(self.elapsed, entry.elapsed)
+        if entry.run is not None:
+            (self._forget if entry.event == "reopen" else self._remember)(entry.run)
+
+    def _forget(self, run: Run) -> None:
+        self.reopened.add(run.algorithm)
+        if self._runs.pop(column := self._columns[run.algorithm], None) is not None:
+            self._progress.finished.remove(column)
+            self._progress.seconds[column] = np.nan
+            self._progress.open[column] = self._task.candidates[column]
+            self._rebuild(tuple(each for each in self._task.outsiders if each != column))
+
+    def _rebuild(self, outsiders: tuple[int, ...]) -> None:
+        self._task = replace(self._task, outsiders=outsiders)
+        for model in ("_policy", "_forecaster"):
+            vars(self).pop(model, None)
 
     def _remember(self, run: Run) -> None:
         column = self._columns[run.algorithm]
         self._runs[column] = run
         candidate = self._task.candidates[column]
         if not candidate:  # The models are built again, with this column in them.
-            self._task = replace(self._task, outsiders=(*self._task.outsiders, column))
-            for model in ("_policy", "_forecaster"):
-                vars(self).pop(model, None)
+            self._rebuild((*self._task.outsiders, column))
         score = None if run.score is None else self.history.sign * run.score
         self._progress.finish(column, score, run.seconds, candidate)
 

@@ -246,7 +246,15 @@ class ActiveSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             seconds = max(1e-3, seconds - (time.monotonic() - start))
             timeout = timeout or math.inf  # Only in a worker can compiled code be stopped.
         try:
-            search.run(objective, evals, seconds, timeout, self.n_jobs, progress=self.verbose > 0)
+            search.run(
+                objective,
+                evals,
+                seconds,
+                timeout,
+                self.n_jobs,
+                progress=self.verbose > 0,
+                max_streak=None,
+            )
         except InputError as error:
             if not search.runs and seconds is not None and search.elapsed >= seconds:
                 raise InputError("nothing finished in time; allow more seconds") from error
