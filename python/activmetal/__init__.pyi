@@ -3,7 +3,10 @@ from .cofirank import CofiRank as CofiRank
 from .errors import InputError as InputError
 from .evaluation import Evaluation as Evaluation
 from .evaluation import leave_one_out as leave_one_out
+from .history import Configuration as Configuration
 from .history import History as History
+from .history import Range as Range
+from .history import Space as Space
 from .journal import Journal as Journal
 from .readers import read_history as read_history
 from .readers import read_table as read_table

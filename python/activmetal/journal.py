@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from copy import copy
 from io import FileIO
@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from activmetal.atomic import exclusive
 from activmetal.errors import InputError
+from activmetal.history import Configuration
 from activmetal.runners.run import Run, finite
 
 MARK = "activmetal_journal"
@@ -42,12 +43,20 @@ class Journal:
         self._count, self._end, self._last = 0, 0, b""  # The lines read, their size, the last.
 
     def open(
-        self, direction: str, candidates: Collection[Any], known: Collection[Any]
+        self,
+        direction: str,
+        candidates: Collection[Any],
+        known: Collection[Any],
+        label: Callable[[Configuration], Any],
     ) -> list[Entry]:
         """Start the file or check that it is this search's, and give its entries.
 
         The runs of algorithms that are no longer `known` stay in the file, and are left out.
+        `label` gives the search's own form of a configuration.
         """
+        candidates, known = (
+            [n for n in each if not isinstance(n, Configuration)] for each in (candidates, known)
+        )
         names = {_key(name): name for name in known}
         if len(names) < len(known):
             raise InputError("a journal cannot tell these candidates apart; name them with text")
@@ -58,10 +67,12 @@ class Journal:
             self._write(header | {"candidates": _plain(list(candidates))})
             _sync_folder(self.path.parent)
             return []
-        self._check(header, direction, names)
+        self._check(header, direction, names if candidates else {})
         finished: set[Any] = set()
         try:
-            return [_entry(line, names, finished) for line in lines]
+            return [_entry(line, names, label, finished) for line in lines]
+        except InputError:
+            raise
         except (KeyError, TypeError, ValueError):
             raise self._damaged(self._count) from None
 
@@ -88,6 +99,8 @@ class Journal:
         """Put an entry on disk. If that fails, the file holds what it held."""
         elapsed, run, event = entry
         fields = {"event": event} | {key: getattr(run, key, None) for key in STORED}
+        if run is not None and isinstance(run.algorithm, Configuration):
+            fields = {"configuration": run.algorithm.stored()} | fields | {"algorithm": None}
         line = {key: _plain(value) for key, value in fields.items() if value is not None}
         try:
             self._write(line | {"elapsed": elapsed})
@@ -113,7 +126,7 @@ class Journal:
         if self._last and not self._last.endswith(b"\n"):
             text = b"\n" + text
         with self.locked(), FileIO(self.path, "r+" if self._end else "w") as file:
-            if "event" in line:  # Until the first, older versions can read the file.
+            if "event" in line or "configuration" in line:  # Format 1 has neither.
                 file.write(OPENING + b"2")
             try:
                 file.truncate(file.seek(self._end))
@@ -136,7 +149,9 @@ class Journal:
             raise self._damaged(1)
         if header.get("direction") != direction:
             other = f"whose direction is to {header.get('direction')}"
-        elif names.keys().isdisjoint(map(_key, header["candidates"])):
+        elif (names or header["candidates"]) and names.keys().isdisjoint(
+            map(_key, header["candidates"])
+        ):
             other = "with none of these algorithms"
         elif self.subject is not None and header.get("subject") not in (None, self.subject):
             other = f"of {header['subject']!r:.200}"
@@ -151,17 +166,29 @@ class Journal:
         return InputError(f"{self.path} has changed since this search read it; open it again")
 
 
-def _entry(line: dict[str, Any], names: dict[str, Any], finished: set[str]) -> Entry:
+def _entry(
+    line: dict[str, Any],
+    names: dict[str, Any],
+    label: Callable[[Configuration], Any],
+    finished: set[Any],
+) -> Entry:
     elapsed, event = float(line.get("elapsed", 0)), line.get("event")
     if line.keys() == {"elapsed"}:
         return Entry(elapsed)
-    key, score = _key(line["algorithm"]), finite(line.get("score"))
+    key: Any
+    if "configuration" in line:
+        key = label(Configuration.from_stored(line["configuration"]))
+        algorithm = key
+    else:
+        key = _key(line["algorithm"])
+        algorithm = names.get(key)
+    score = finite(line.get("score"))
     if event not in (None, "reopen") or (event is None and key in finished):
         raise ValueError("an unknown event, or a second result")
     (finished.discard if event else finished.add)(key)
     cause = str(line["cause"]) if score is None and not event else None
-    run = Run(names.get(key), score, finite(line.get("seconds")), cause, line.get("details"))
-    return Entry(elapsed, run, event) if key in names else Entry(elapsed)
+    run = Run(algorithm, score, finite(line.get("seconds")), cause, line.get("details"))
+    return Entry(elapsed, run, event) if algorithm is not None else Entry(elapsed)
 
 
 def _parse(line: bytes) -> dict[str, Any] | None:

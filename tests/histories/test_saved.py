@@ -96,6 +96,23 @@ def test_format_1_stays_readable():
     assert stored == History(scores, "minimize", seconds)
 
 
+def format_2():
+    runs = [
+        ("007", {"C": 3, "layers": (8, 8)}, 0.25, 1.5, False),
+        ("007", {"C": 3, "layers": (8, 8)}, None, 60, True),
+        (7, {"C": 3.0, "depth": None}, 0.5, None, False),
+        (7, {"C": "3", "fast": True, "weights": {0: 1.5}}, -1, 2, False),
+        (7, "=1+1", 1e-9, 3, False),
+    ]
+    table = pd.DataFrame(runs, columns=["dataset", "algorithm", "score", "seconds", "failed"])
+    params = {"=1+1": {"C": 0.5}, "größe": {"C": 9}}
+    return History.from_runs(table, "minimize", params, {7: {"rows": 150, "domain": "a;=b"}})
+
+
+def test_format_2_stays_readable():
+    assert read_history(Path(__file__).with_name("format-2.csv")) == format_2()
+
+
 def test_the_oldest_format_that_holds_the_runs_is_written(tmp_path):
     def version(history):
         history.save(tmp_path / "a.csv")

@@ -121,7 +121,7 @@ def _report(search: Search, kept: dict[str, Any], as_json: bool) -> None:
     print_table(table.round({"seconds": 2}).drop(columns=[] if failed else "cause"))
     print(f"\nbest: {plain(best.algorithm)}, with score {best.score}")
     print(
-        f"spent: {len(runs)} of {len(search.candidates)} evaluations"
+        f"spent: {len(runs)} of {len(search.candidates or ())} evaluations"
         + (f" ({failed} failed)" if failed else "")
         + f", {search.elapsed:.1f} seconds"
     )

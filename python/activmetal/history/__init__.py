@@ -1,6 +1,9 @@
 """Past runs, checked once."""
 
+from activmetal.history.configuration import Configuration
+from activmetal.history.domain import Range
 from activmetal.history.history import History
+from activmetal.history.space import Space
 from activmetal.history.validation import (
     MAX_CELLS,
     Direction,
@@ -12,8 +15,11 @@ from activmetal.history.validation import (
 
 __all__ = [
     "MAX_CELLS",
+    "Configuration",
     "Direction",
     "History",
+    "Range",
+    "Space",
     "check_direction",
     "check_size",
     "check_unique",

@@ -2,18 +2,20 @@
 
 Its corner cell states the format and the direction. Format 1 is a wide table, in which the times
 of an algorithm are in a further column. Format 2 has a row per run; a row with nothing but a name
-stands for a dataset or an algorithm, and fixes its place in the order.
+stands for a dataset or an algorithm, and fixes its place in the order. A configuration is a JSON
+object, and so are the features or parameters beside a name.
 """
 
 from __future__ import annotations
 
 import codecs
+import json
 import re
 from ast import literal_eval
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,8 @@ from pyarrow import csv, parquet
 from activmetal.arrays import Floats
 from activmetal.atomic import replacing
 from activmetal.errors import InputError
+from activmetal.history.configuration import Configuration
+from activmetal.history.descriptions import Descriptions
 from activmetal.history.runs import Runs
 from activmetal.history.validation import Direction, builtin, check_direction, labels
 
@@ -42,6 +46,23 @@ Numbers = Callable[[list[int]], Floats]
 """From columns' positions to their cells as numbers."""
 
 
+class Axis(NamedTuple):
+    """The datasets with their features, or the algorithms with their parameters."""
+
+    names: list[Any]
+    described: Descriptions
+
+    def cells(self) -> list[str]:
+        """The names as they are written."""
+        return [_encode(name) for name in self.names]
+
+    def descriptions(self) -> list[str | None]:
+        """What is written beside each name."""
+        return [
+            _encode(self.described[name]) if name in self.described else None for name in self.names
+        ]
+
+
 def is_saved(first_heading: object) -> bool:
     """Whether a table with this corner cell is a saved history."""
     return CORNER.fullmatch(str(first_heading)) is not None
@@ -55,15 +76,14 @@ def stamp(corner: str) -> tuple[int, Direction]:
     return int(version), check_direction(direction)
 
 
-def write(
-    path: Path, direction: Direction, datasets: pd.Index[Any], algorithms: pd.Index[Any], runs: Runs
-) -> None:
+def write(path: Path, direction: Direction, rows: Axis, columns: Axis, runs: Runs) -> None:
     """Replace the file in one step, in the oldest format that holds these runs."""
     suffix = next((end for end in _SEPARATORS if path.name.lower().endswith(end)), None)
     if suffix is None:
         raise InputError(f"cannot save as {path.name!r}; end the name in {', '.join(_SEPARATORS)}")
-    rows, columns = ([_encode(name) for name in axis.tolist()] for axis in (datasets, algorithms))
-    version, layout = (1, _wide) if _fits_a_matrix(runs) else (2, _long)
+    plain = not rows.described and not columns.described
+    plain = plain and not any(isinstance(name, Configuration) for name in columns.names)
+    version, layout = (1, _wide) if plain and _fits_a_matrix(runs) else (2, _long)
     first, rest = layout(rows, columns, runs)
     table = pa.table({f"dataset (activmetal history {version}: {direction})": first, **rest})
     compression = "gzip" if suffix.endswith(".gz") else None
@@ -90,16 +110,30 @@ def read_wide(headings: list[str], text: Text, numbers: Numbers) -> tuple[Any, A
     return part(timed=False), seconds if seconds.shape[1] else None
 
 
-def read_long(headings: list[str], text: Text, numbers: Numbers) -> pd.DataFrame:
-    """Format 2: the table of runs."""
-    values = [name for name in headings[1:] if name != "algorithm"]
-    if sorted({*headings[1:], "seconds"}) != ["algorithm", "failed", "score", "seconds"]:
-        raise InputError("its columns must be algorithm, score, failed and perhaps seconds")
+def read_long(
+    headings: list[str], text: Text, numbers: Numbers
+) -> tuple[pd.DataFrame, Descriptions, Descriptions]:
+    """Format 2: the table of runs, the algorithms' parameters and the datasets' features."""
+    needed, optional = {"algorithm", "score", "failed"}, {"seconds", "params", "features"}
+    if odd := sorted(needed ^ (set(headings[1:]) - optional)):
+        raise InputError(f"its column {odd[0]!r} was added or removed; undo that")
+    values = [name for name in ("score", "seconds", "failed") if name in headings]
     runs = pd.DataFrame(numbers([headings.index(name) for name in values]), columns=values)
-    for kind, position in (("dataset", 0), ("algorithm", headings.index("algorithm"))):
-        codes, cells = pd.factorize(np.array([cell or None for cell in text(position)], object))
+
+    def axis(kind: str, position: int, heading: str) -> Descriptions:
+        names = text(position)
+        codes, cells = pd.factorize(np.array([name or None for name in names], object))
         runs[kind] = pd.Categorical.from_codes(codes, labels(map(_decode, cells)))
-    return runs
+        beside = text(headings.index(heading)) if heading in headings else []
+        described: dict[Hashable, Any] = {
+            _decode(names[i]): _decode(c) for i, c in enumerate(beside) if c
+        }
+        if not all(isinstance(row, Configuration) for row in described.values()):
+            raise InputError(f"a cell of its column {heading!r} is not a JSON object; mend it")
+        return described
+
+    features = axis("dataset", 0, "features")
+    return runs, axis("algorithm", headings.index("algorithm"), "params"), features
 
 
 def _fits_a_matrix(runs: Runs) -> bool:
@@ -108,37 +142,41 @@ def _fits_a_matrix(runs: Runs) -> bool:
     return not sparse and not runs.failed.any() and len(runs.averaged()) == len(runs)
 
 
-def _wide(rows: list[str], columns: list[str], runs: Runs) -> tuple[Any, dict[str, Any]]:
+def _wide(rows: Axis, columns: Axis, runs: Runs) -> tuple[Any, dict[str, Any]]:
     matrices = {"": runs.score_matrix(), SECONDS: runs.seconds_matrix()}
-    return pa.array(rows, pa.string()), {
+    return pa.array(rows.cells(), pa.string()), {
         prefix + name: pa.array(values, from_pandas=True)
         for prefix, matrix in matrices.items()
         if matrix is not None
-        for name, values in zip(columns, matrix.T, strict=True)
+        for name, values in zip(columns.cells(), matrix.T, strict=True)
     }
 
 
-def _long(rows: list[str], columns: list[str], runs: Runs) -> tuple[Any, dict[str, Any]]:
-    # Names get rows of their own only if the runs do not bring them all up in order.
-    listed_rows, listed_columns = (
-        np.arange(0 if np.array_equal(pd.unique(used), np.arange(count)) else count)
-        for used, count in zip((runs.row, runs.column), runs.shape, strict=True)
-    )
-    before, between = len(listed_rows), len(listed_columns)
+def _long(rows: Axis, columns: Axis, runs: Runs) -> tuple[Any, dict[str, Any]]:
+    def listed(axis: Axis, used: Any) -> Any:
+        """Names need no rows of their own if the runs bring them all up in order."""
+        every = np.arange(len(axis.names))
+        return every if axis.described or not np.array_equal(pd.unique(used), every) else every[:0]
 
     def stacked(*parts: Any) -> Any:
         """A number stands for so many empty cells."""
         cells = [np.full(part, np.nan) if isinstance(part, int) else part for part in parts]
         return pa.array(np.concatenate(cells), from_pandas=True)
 
-    def named(names: list[str], *parts: Any) -> Any:
-        return pa.array(names, pa.string()).take(stacked(*parts).cast(pa.int32()))
+    def texts(cells: list[Any], *parts: Any) -> Any:
+        return pa.array(cells, pa.large_string()).take(stacked(*parts).cast(pa.int32()))
 
-    values = {"score": runs.score, "seconds": runs.seconds, "failed": runs.failed}
-    return named(rows, listed_rows, between, runs.row), {
-        "algorithm": named(columns, before, listed_columns, runs.column),
-        **{name: stacked(before + between, v) for name, v in values.items() if v is not None},
-    }
+    datasets, algorithms = listed(rows, runs.row), listed(columns, runs.column)
+    before, between = len(datasets), len(algorithms)
+    table = {"algorithm": texts(columns.cells(), before, algorithms, runs.column)}
+    for name, values in (("score", runs.score), ("seconds", runs.seconds), ("failed", runs.failed)):
+        if values is not None:
+            table[name] = stacked(before + between, values)
+    if columns.described:
+        table["params"] = texts(columns.descriptions(), before, algorithms, len(runs))
+    if rows.described:
+        table["features"] = texts(rows.descriptions(), datasets, between + len(runs))
+    return texts(rows.cells(), datasets, between, runs.row), table
 
 
 def _encode(name: Any) -> str:
@@ -147,6 +185,8 @@ def _encode(name: Any) -> str:
     So nothing starts a formula, 007 keeps its zeros, and the number 7 differs from the text "7".
     """
     # Where semicolons separate cells, a formula could also start after one.
+    if isinstance(name, Configuration):
+        return json.dumps(name.stored()).replace(";", r"\u003b")
     if isinstance(name, str) and name.isprintable() and not re.search(r"^$|^ | $|;\W*[-=+@]", name):
         plain = name[0].isalpha() and not name.startswith(SECONDS.strip())
         return name if plain and not _CONVERTED.fullmatch(name) else f"'{name}"
@@ -160,6 +200,9 @@ def _encode(name: Any) -> str:
 def _decode(text: str) -> Hashable:
     if text.startswith("'"):
         return text[1:]
+    if text.startswith('{"') or text == "{}":
+        with suppress(ValueError, KeyError, TypeError):
+            return Configuration.from_stored(json.loads(text))
     if text.isdigit() or text.startswith("("):
         with suppress(ValueError, SyntaxError, TypeError):  # Then it was typed in by hand.
             name: Hashable = literal_eval(text)

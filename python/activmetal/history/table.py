@@ -9,6 +9,7 @@ import pandas as pd
 
 from activmetal.arrays import Floats
 from activmetal.errors import InputError
+from activmetal.history.configuration import as_label
 from activmetal.history.runs import Positions, Runs
 from activmetal.history.validation import as_frame, checked_values, labels
 
@@ -60,5 +61,10 @@ def _positions(
         return names.get_indexer(labels(cells)).astype(np.int32), names
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return np.asarray(cells.cat.codes, np.int32), labels(cells.cat.categories)
+    if cells.dtype == object:  # A dictionary is far quicker than pandas with configurations.
+        seen: dict[Any, int] = {}
+        known = zip(map(as_label, cells.tolist()), cells.notna().tolist(), strict=True)
+        listed = [seen.setdefault(name, len(seen)) if named else -1 for name, named in known]
+        return np.array(listed, np.int32), labels(seen)
     codes, found = pd.factorize(cells)
     return codes.astype(np.int32), labels(found)

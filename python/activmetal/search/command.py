@@ -79,7 +79,7 @@ def run_command(search: Search, command: list[str], **options: Any) -> Run:
     """
     if search.journal is None:
         raise InputError("give the search a journal, such as command_journal(command)")
-    check(command, search.candidates)
+    check(command, search.candidates or ())
     if options.get("timeout") is None and options.get("executor") is None:
         options["timeout"] = math.inf  # Only workers stop a program's children.
     _marker(search.journal).touch()

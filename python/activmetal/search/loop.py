@@ -21,7 +21,7 @@ from activmetal.text import plain
 
 
 class _Search(Protocol):
-    candidates: tuple[Any, ...]
+    candidates: tuple[Any, ...] | None
     elapsed: float
     reopened: set[Any]
 
@@ -90,14 +90,21 @@ class Plan:
 
 def drive(search: _Search, plan: Plan, progress: bool) -> Run:
     """Run to the end of the plan, and give the best run."""
+    listed = search.candidates
+    if listed is None and plan.max_evals is None and plan.max_seconds is None:
+        raise InputError("this space never runs out, so give max_evals or max_seconds")
     timeout = float(f"{plan.timeout or math.inf:g}")  # As exact as a cause states it.
     for earlier in search.runs:
-        if timeout > (earlier.timeout or math.inf) and earlier.algorithm in search.candidates:
+        if timeout > (earlier.timeout or math.inf) and (
+            listed is None or earlier.algorithm in listed
+        ):
             search.reopen(earlier.algorithm)
     origin = time.monotonic() - search.elapsed
     deadline = origin + (plan.max_seconds or math.inf)
     done = len(search.runs)
-    possible = len({*search.candidates, *(run.algorithm for run in search.runs)})
+    possible = (
+        math.inf if listed is None else len({*listed, *(run.algorithm for run in search.runs)})
+    )
     total = min(plan.max_evals or possible, possible)
     running: list[Any] = []
     streak = Streak(plan.max_streak or math.inf, search.reopened)
@@ -135,7 +142,8 @@ def drive(search: _Search, plan: Plan, progress: bool) -> Run:
                     running.remove(run.algorithm)
                     streak.finished(run)
                     done += 1
-                    say(f"[{done}/{total}] {_outcome(run, search.best)}")
+                    count = f"{done}/{total}".removesuffix("/inf")
+                    say(f"[{count}] {_outcome(run, search.best)}")
                 elif not left():
                     search._record(Entry(time.monotonic() - origin))
                     say(f"time is up; unfinished: {', '.join(map(str, running))}")

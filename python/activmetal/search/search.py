@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from copy import copy
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from activmetal.arrays import Floats
 from activmetal.errors import InputError
-from activmetal.history import History
+from activmetal.history import History, Space
 from activmetal.journal import Entry, Journal
 from activmetal.runners.run import Objective, Run, finite
 from activmetal.search import advice
-from activmetal.strategies import Policy, Progress, Strategy, Task, resolve
-from activmetal.surrogates.forecast import Forecaster
-from activmetal.surrogates.task import Cost
-from activmetal.text import nearest
+from activmetal.search.board import Board
+from activmetal.search.candidates import Listed, choose_among
+from activmetal.search.tasks import Costs, Tasks
+from activmetal.strategies import Strategy, resolve
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -35,52 +31,56 @@ class Search:
     """Pick algorithms for a new dataset, one `ask` at a time, and learn from each `tell`.
 
     Args:
-        history: Past scores.
+        history: Past runs. It may be empty.
         strategy: A name, or an object with `start(task)`.
-        candidates: The algorithms to choose from; by default the history's. It may name
-            algorithms that the history lacks.
-        cost: What to spend little of: "evaluations", "seconds", or a mapping from each
-            candidate to a known cost, such as a price.
+        candidates: The names or configurations to choose from, which the history may lack. By
+            default the history's algorithms or, for a tuning log, the space that it spans.
+        cost: What to spend little of: "evaluations", "seconds", or a known cost such as a price,
+            as a mapping or a function from each candidate.
         seed: Fixes the picks of a strategy that draws random numbers.
         journal: A file that gets every result at once. If it exists, the search resumes from it.
+        space: The configurations to choose from, in place of `candidates`; see `Space`.
+        features: The new dataset's, by the names of the history's features. Some may be missing.
+
+    Attributes:
+        candidates: The algorithms to choose from, or None if a space has too many to list.
+        space: The space, given or inferred, or None.
     """
 
     def __init__(
         self,
         history: History,
         strategy: str | Strategy = "auto",
-        candidates: Iterable[Hashable] | None = None,
-        cost: Cost | Mapping[Any, float] = "evaluations",
+        candidates: Iterable[Any] | None = None,
+        cost: Costs = "evaluations",
         seed: int = 0,
         journal: str | PathLike[str] | Journal | None = None,
+        *,
+        space: Space | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
+        features: Mapping[str, Any] | None = None,
     ) -> None:
         if not isinstance(history, History):
             raise InputError("a search needs a History: History(scores, direction=...)")
-        if isinstance(candidates, str):
-            raise InputError(f"candidates must be a list of names, such as [{candidates!r}]")
-        self.history = history
-        self.strategy = resolve(strategy)
-        known = history.algorithms.tolist()
-        self.candidates = tuple(dict.fromkeys(known if candidates is None else candidates))
-        if not self.candidates:
-            raise InputError("there is no algorithm to choose from; name some in candidates")
-        self._names: list[Any] = list(dict.fromkeys([*known, *self.candidates]))
-        self._columns = {name: column for column, name in enumerate(self._names)}
-        allowed = np.zeros(len(self._names), dtype=bool)
-        allowed[[self._columns[name] for name in self.candidates]] = True
-        runs = replace(history.arrays, shape=(len(history.datasets), len(self._names)))
-        if history.sign < 0:
-            runs = replace(runs, score=-runs.score)
-        self._task = Task(runs, allowed, seed=seed, **self._cost(cost))
-        self._progress = Progress.blank(allowed)
-        self._runs: dict[int, Run] = {}
+        self.history, self.strategy = history, resolve(strategy)
+        self.space, self._choices = choose_among(history, candidates, space, seed)
+        self.candidates = (
+            tuple(self._choices.members) if isinstance(self._choices, Listed) else None
+        )
+        self._features = features
+        self._tasks = Tasks(history, self.candidates, self.space, cost, features, seed)
+        self._runs: dict[Hashable, Run] = {}
+        self._pending: dict[Hashable, None] = {}
+        self._best: Run | None = None
         self.elapsed = 0.0
         """The seconds that `run` has spent, also before a resume."""
         self.reopened: set[Any] = set()
         """The algorithms whose failure was ever taken back."""
         self.journal = copy(journal) if isinstance(journal, Journal | None) else Journal(journal)
         if self.journal is not None:
-            for entry in self.journal.open(history.direction, self.candidates, self._names):
+            known = dict.fromkeys([*history.algorithms, *(self.candidates or ())])
+            for entry in self.journal.open(
+                history.direction, self.candidates or (), known, self._choices.label
+            ):
                 self._replay(entry)
 
     @property
@@ -91,12 +91,12 @@ class Search:
     @property
     def pending(self) -> tuple[Any, ...]:
         """Algorithms that were asked for and have no result yet."""
-        return tuple(self._names[column] for column in self._progress.pending)
+        return tuple(self._pending)
 
     @property
     def best(self) -> Run | None:
         """The best run so far, the earliest of equals; None before the first score."""
-        return None if self._progress.best is None else self._runs[self._progress.best]
+        return self._best
 
     def ask(self, seconds_left: float | None = None) -> Any:
         """The algorithm to run next, or None when nothing is left.
@@ -104,14 +104,13 @@ class Search:
         It stays pending until `tell`, `fail` or `cancel`. With `seconds_left`, the default
         strategy prefers runs that should finish in that time.
         """
-        if not self._progress.open.any():
-            return None
-        column = self._task.top(self._priority(seconds_left), self._progress.open)
-        self._progress.open[column] = False
-        self._progress.pending.append(column)
-        return self._names[column]
+        algorithm = self._board.pick(seconds_left)
+        if algorithm is not None:
+            self._pending[algorithm] = None
+            self._board.start(algorithm)
+        return algorithm
 
-    def tell(self, algorithm: Hashable, score: float, seconds: float | None = None) -> None:
+    def tell(self, algorithm: Any, score: float, seconds: float | None = None) -> None:
         """Record a score, in the history's units.
 
         The algorithm need not have been asked for. One of the history that is not a candidate
@@ -125,22 +124,19 @@ class Search:
             )
         self._finish(algorithm, value, seconds, None)
 
-    def fail(
-        self, algorithm: Hashable, seconds: float | None = None, cause: str = "failed"
-    ) -> None:
+    def fail(self, algorithm: Any, seconds: float | None = None, cause: str = "failed") -> None:
         """Record that a run gave no score. The algorithm is not offered again."""
         self._finish(algorithm, None, seconds, str(cause))
 
-    def cancel(self, algorithm: Hashable) -> None:
+    def cancel(self, algorithm: Any) -> None:
         """Take back a pending ask, so that the algorithm can be offered again."""
-        column = self._unfinished_column(algorithm)
-        if column in self._progress.pending:
-            self._progress.pending.remove(column)
-            self._progress.open[column] = True
+        if (label := self._unfinished(algorithm)) in self._pending:
+            self._board.cancel(label)
+            del self._pending[label]
 
-    def reopen(self, algorithm: Hashable) -> None:
+    def reopen(self, algorithm: Any) -> None:
         """Take back a failure, so that the algorithm can be offered again."""
-        run = self._runs.get(self._columns.get(algorithm, -1))
+        run = self._runs.get(self._choices.label(algorithm))
         if run is None or run.score is not None:
             raise InputError(f"{algorithm!r} has not failed, so there is nothing to reopen")
         self._record(Entry(self.elapsed, Run(run.algorithm, None), "reopen"))
@@ -190,13 +186,14 @@ class Search:
     def extended_history(self, dataset: Hashable, history: History | None = None) -> History:
         """The search's history, or another, with these runs as a new dataset, failures included."""
         runs = self.runs
-        if not len(self._progress.scored):
+        if all(run.score is None for run in runs):
             raise InputError("the search has no score yet, so there is no row to add")
         return (self.history if history is None else history).with_row(
             dataset,
             {run.algorithm: run.score for run in runs},
             {run.algorithm: run.seconds for run in runs},
             [run.algorithm for run in runs if run.score is None],
+            self._features,
         )
 
     def ranking(self, coverage: float = 0.8) -> pd.DataFrame:
@@ -205,66 +202,38 @@ class Search:
         `score` is the predicted score, `low` to `high` holds the true one with probability
         `coverage`, and `seconds` is the predicted time. What cannot be predicted yet is NaN.
         """
+        board = self._board
         return advice.ranking(
-            self._forecaster,
-            self._progress,
-            self._priority(None),
-            self._names,
-            self.history,
-            coverage,
+            board.forecaster, board.progress, board.priority(), board.names, self.history, coverage
         )
 
     def chance_of_better(self) -> float:
         """The probability that an algorithm without a result yet beats the best so far."""
-        return self._forecaster.chance_of_better(self._progress)
-
-    def _cost(self, cost: Cost | Mapping[Any, float]) -> dict[str, Any]:
-        if isinstance(cost, Mapping | pd.Series):
-            costs = np.ones(len(self._names))
-            for name in self.candidates:
-                if (price := finite(cost.get(name))) is None or price < 0:
-                    raise InputError(
-                        f"the cost of {name!r} must be 0 or more, not {cost.get(name)!r}"
-                    )
-                costs[self._columns[name]] = price
-            # What is free is worth trying first, but its logarithm has to be finite.
-            return {"costs": np.maximum(costs, 1e-6 * costs[costs > 0].min(initial=1))}
-        if cost not in ("evaluations", "seconds"):
-            raise InputError(
-                f"cost must be 'evaluations', 'seconds' or each candidate's cost, not {cost!r}"
-            )
-        if cost == "seconds" and len(self.history.arrays) and not self.history.timed:
-            warnings.warn("cost='seconds' changes nothing: the history has no times", stacklevel=3)
-        return {"cost": cost}
+        return self._board.forecaster.chance_of_better(self._board.progress)
 
     @cached_property
-    def _policy(self) -> Policy:
-        return self.strategy.start(self._task)
-
-    @cached_property
-    def _forecaster(self) -> Forecaster:
-        return Forecaster(self._task)
-
-    def _priority(self, seconds_left: float | None) -> Floats:
-        priority = np.asarray(
-            self._policy(replace(self._progress, seconds_left=seconds_left)),
-            float,
-        )
-        if priority.shape != (len(self._names),):
-            raise InputError(
-                f"a policy must return one priority for each of {len(self._names)} columns, "
-                f"but that of {self.strategy!r} returned shape {priority.shape}"
-            )
-        return priority
+    def _board(self) -> Board:
+        """Built when it is needed, and dropped when its columns no longer serve."""
+        scored = [run for run in self._runs.values() if run.score is not None]
+        scored.sort(key=lambda run: -self.history.sign * (run.score or 0))
+        pool = dict.fromkeys(self._choices.pool([run.algorithm for run in scored], len(self._runs)))
+        tried = self._runs | self._pending
+        pool |= dict.fromkeys(algorithm for algorithm in tried if algorithm in self._choices)
+        board = Board(*self._tasks(pool, tried), self.strategy, self.history.sign)
+        for run in self._runs.values():
+            board.finish(run)
+        for algorithm in self._pending:
+            board.start(algorithm)
+        return board
 
     def _finish(
-        self, algorithm: Hashable, score: float | None, seconds: float | None, cause: str | None
+        self, algorithm: Any, score: float | None, seconds: float | None, cause: str | None
     ) -> None:
-        column = self._unfinished_column(algorithm)
+        label = self._unfinished(algorithm)
         spent = finite(seconds)
         if seconds is not None and (spent is None or spent < 0):
             raise InputError(f"the seconds of {algorithm!r} must be 0 or more, not {seconds!r}")
-        self._record(Entry(self.elapsed, Run(self._names[column], score, spent, cause)))
+        self._record(Entry(self.elapsed, Run(label, score, spent, cause)))
 
     def _record(self, entry: Entry) -> None:
         """The disk comes first, so that a failed write changes nothing."""
@@ -279,32 +248,23 @@ class Search:
 
     def _forget(self, run: Run) -> None:
         self.reopened.add(run.algorithm)
-        if self._runs.pop(column := self._columns[run.algorithm], None) is not None:
-            self._progress.finished.remove(column)
-            self._progress.seconds[column] = np.nan
-            self._progress.open[column] = self._task.candidates[column]
-            self._rebuild(tuple(each for each in self._task.outsiders if each != column))
-
-    def _rebuild(self, outsiders: tuple[int, ...]) -> None:
-        self._task = replace(self._task, outsiders=outsiders)
-        for model in ("_policy", "_forecaster"):
-            vars(self).pop(model, None)
+        self._runs.pop(run.algorithm, None)
+        vars(self).pop("_board", None)
 
     def _remember(self, run: Run) -> None:
-        column = self._columns[run.algorithm]
-        self._runs[column] = run
-        candidate = self._task.candidates[column]
-        if not candidate:  # The models are built again, with this column in them.
-            self._rebuild((*self._task.outsiders, column))
-        score = None if run.score is None else self.history.sign * run.score
-        self._progress.finish(column, score, run.seconds, candidate)
+        self._runs[run.algorithm] = run
+        self._pending.pop(run.algorithm, None)
+        if run.score is not None and run.algorithm in self._choices:
+            best = None if self._best is None else self._best.score
+            if best is None or self.history.sign * (run.score - best) > 0:
+                self._best = run
+        if "_board" in vars(self) and self.candidates and self._board.models(run.algorithm):
+            self._board.finish(run)
+        else:
+            vars(self).pop("_board", None)
 
-    def _unfinished_column(self, algorithm: Hashable) -> int:
-        if algorithm not in self._columns:
-            raise InputError(
-                f"unknown algorithm {algorithm!r}; {nearest(algorithm, self._columns)}"
-            )
-        column = self._columns[algorithm]
-        if column in self._runs:
-            raise InputError(f"{algorithm!r} already has a result, which cannot change")
-        return column
+    def _unfinished(self, algorithm: Any) -> Any:
+        label = self._choices.label(algorithm)
+        if label in self._runs:
+            raise InputError(f"{label!r} already has a result, which cannot change")
+        return label

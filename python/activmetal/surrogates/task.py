@@ -18,6 +18,16 @@ Built = TypeVar("Built")
 
 
 @dataclass(frozen=True, eq=False)
+class Log:
+    """Past runs whose algorithms are points. `history/encoding.py` says how they are encoded."""
+
+    runs: Runs
+    points: Floats
+    """A row for each column of `runs`."""
+    categorical: Mask
+
+
+@dataclass(frozen=True, eq=False)
 class Task:
     """What is known before a search starts. Larger scores are better; NaN is unknown."""
 
@@ -31,6 +41,13 @@ class Task:
     """Each column's known cost, which takes the place of its predicted time."""
     outsiders: tuple[int, ...] = ()
     """Columns with a result that are not candidates. They teach, and are never the best."""
+    log: Log | None = None
+    """All past runs with their parameters, if the columns have parameters."""
+    points: Floats | None = None
+    """The columns' parameters, encoded as the log's are."""
+    features: Floats | None = None
+    """Past datasets × features, with NaN holes, if features of the new dataset were given."""
+    new_features: Floats | None = None
     _built: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
