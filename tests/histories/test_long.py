@@ -1,5 +1,6 @@
 """Tables with a row per run."""
 
+import json
 import tracemalloc
 
 import numpy as np
@@ -19,10 +20,16 @@ NA,svm,1,0.125,5
 NA,None,1,,6
 """
 COLUMNS = {"dataset": "task", "algorithm": "model", "score": "accuracy", "seconds": "fit_time"}
-EXPECTED = History(
-    pd.DataFrame([[0.625, 0.25], [0.125, np.nan]], ["007", "NA"], ["svm", "None"]),
+EXPECTED = History.from_runs(
+    pd.DataFrame(
+        {
+            "dataset": ["007", "007", "007", "NA", "NA"],
+            "algorithm": ["svm", "svm", "None", "svm", "None"],
+            "score": [0.5, 0.75, 0.25, 0.125, np.nan],
+            "seconds": [1, 3, 4, 5, 6],
+        }
+    ),
     "maximize",
-    [[2, 4], [5, 6]],
 )
 
 
@@ -39,7 +46,9 @@ EXPECTED = History(
     ],
 )
 def test_folds_are_averaged(text, read):
-    assert read(text, **COLUMNS) == EXPECTED
+    history = read(text, **COLUMNS)
+    assert history == EXPECTED
+    np.testing.assert_equal(history.scores.to_numpy(), [[0.625, 0.25], [0.125, np.nan]])
 
 
 def test_usual_headings_need_no_naming(read):
@@ -141,7 +150,8 @@ def test_mlflow_runs():
     )
     history = read_history(runs, "maximize", "took", score="metrics.acc")
     assert history.scores.loc["iris"].tolist() == [0.625, 0.25]
-    assert history.seconds.loc["iris"].tolist() == [1.5, 31.5]
+    assert history.seconds.loc["iris"].tolist() == [1.5, 60]
+    assert history.runs["failed"].tolist() == [False, False, True, False]
 
 
 @given(
@@ -154,11 +164,91 @@ def test_against_a_pivot_table(rows):
     np.testing.assert_allclose(scores.sort_index().sort_index(axis=1), expected, atol=1e-6)
 
 
-def test_too_many_names_are_refused_before_allocating():
-    runs = pd.DataFrame({"dataset": range(20_000), "algorithm": range(20_000), "score": 0.5})
+def test_memory_follows_the_runs(write):
+    path = write("dataset,model,acc\n" + "".join(f"d{i // 2},a{i},0.5\n" for i in range(8000)))
     tracemalloc.start()
-    with pytest.raises(InputError, match="20,000 × 20,000 cells are past the limit"):
-        read_history(runs, "maximize", score="score")
+    history = read_history(path, "maximize", score="acc")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 50e6
+    assert (len(history.datasets), len(history.algorithms)) == (4000, 8000)
+    assert peak < 25e6  # The matrix would take 256 MB.
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"),
+    [
+        ("status", "FINISHED", "FAILED"),
+        ("status", "FINISHED", "KILLED"),
+        ("State", "TrialState.COMPLETE", "TrialState.FAIL"),
+        ("run_status", "ok", "timed out"),
+        ("failed", "False", "True"),
+        ("success", "1", "0"),
+        ("exit_code", "0", "137"),
+    ],
+)
+@pytest.mark.parametrize("score", ["0.3", "", "-inf", "Traceback"])
+def test_a_failed_run_has_no_score(heading, good, bad, score, read):
+    text = f"dataset,model,{heading},acc\nx,a,{good},0.9\nx,a,{bad},{score}\nx,b,{good},0.8"
+    history = read(text, score="acc")
+    assert history.scores.loc["x"].to_dict() == {"a": 0.9, "b": 0.8}
+    assert history.runs["failed"].tolist() == [False, True, False]
+    assert read_history(history.runs, "maximize", score="score") == history
+
+
+def test_other_statuses(read):
+    text = "dataset,model,status,acc\nx,a,FINISHED,0.75\nx,a,RUNNING,0.25\n,,FINISHED,\n"
+    assert read(text, score="acc").runs["score"].tolist() == [0.75]
+    strange = text.replace("RUNNING", "kaputt")
+    with pytest.raises(InputError, match="'status' is 'kaputt'"):
+        read(strange, score="acc")
+    assert read(strange, score="acc", where={"status": "finished"}).scores.iloc[0, 0] == 0.75
+    assert read(strange, score="acc", ignore="status").scores.iloc[0, 0] == 0.5
+
+
+@pytest.mark.parametrize("counter", ["trial", "run", "seed", "run_id"])
+@pytest.mark.parametrize(
+    ("setting", "one", "other"), [("params", "C=1", "C=9"), ("nu", 0.1, 0.27), ("loss", "l1", "l2")]
+)
+def test_settings_are_never_averaged(counter, setting, one, other, read):
+    text = f"dataset,model,{counter},{setting},acc\nx,svm,0,{one},0.95\nx,svm,1,{other},0.15"
+    with pytest.raises(InputError, match=f"differ in '{setting}'"):
+        read(text, score="acc")
+    assert read(text, score="acc", algorithm=["model", setting]).scores.shape == (1, 2)
+
+
+def test_measurements_may_differ_between_repeats(read):
+    for columns in ("seed,f1,fit_time", "fold,n_train,lift"):
+        text = f"dataset,model,{columns},acc\nx,svm,0,7,0.1,0.25\nx,svm,1,8,0.2,0.75"
+        assert read(text, score="acc").scores.iloc[0, 0] == 0.5
+
+
+@pytest.mark.parametrize("count", [300, 500])
+def test_a_count_of_models_names_no_algorithm(count, read):
+    text = f"task,framework,seed,models,acc\nx,forest,12,300,0.8\nx,tuned,13,{count},0.9"
+    with pytest.raises(InputError, match=r"algorithm=.*'framework'"):
+        read(text, score="acc")
+    assert list(read(text, score="acc", algorithm="framework").scores) == ["forest", "tuned"]
+
+
+RECORDS = [
+    {"task": "007", "model": "svm", "params": {"C": 1}, "metrics": {"acc": 0.5}},
+    {"task": "007", "model": "svm", "params": {"C": 10}, "metrics": {"acc": 0.75}},
+    {"task": "007", "model": "knn", "params": {}, "metrics": {"acc": 0.25}},
+]
+
+
+@pytest.mark.parametrize("name", ["runs.json", "runs.log"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(RECORDS),
+        "\ufeff" + json.dumps({"version": 1, "runs": RECORDS}, indent=2),
+        "\r\n".join(map(json.dumps, RECORDS)) + "\n\n",
+    ],
+)
+def test_json(text, name, write):
+    options = {"score": "metrics.acc", "algorithm": ["model", "params.C"]}
+    history = read_history(write(text, name), "maximize", **options)
+    assert history.scores.loc["007"].to_dict() == {"svm/1": 0.5, "svm/10": 0.75, "knn": 0.25}
+    with pytest.raises(InputError, match="not sound JSON"):
+        read_history(write(text.strip()[:-9], name), "maximize", **options)

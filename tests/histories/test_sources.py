@@ -1,11 +1,16 @@
 """Workbooks, folders and ASlib scenarios."""
 
+import re
+import zipfile
+
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
 from activmetal import History, InputError, read_history
+from activmetal.cli import build_parser
+from activmetal.cli.arguments import history_from
 
 FRAME = pd.DataFrame([[0.5, 0.25], [0.75, np.nan]], ["007", "31"], ["knn", "svm"])
 EXPECTED = History(FRAME, "maximize")
@@ -103,7 +108,7 @@ def test_workbook_mistakes(workbook, write):
 def test_folder(files, options, write, tmp_path):
     for name, text in files.items():
         write(text, name)
-    assert read_history(tmp_path, "maximize", **options) == EXPECTED
+    pd.testing.assert_frame_equal(read_history(tmp_path, "maximize", **options).scores, FRAME)
 
 
 def test_folder_mistakes(write, tmp_path):
@@ -148,10 +153,14 @@ def test_aslib(write, tmp_path):
     write(DESCRIPTION, "description.txt")
     times = pd.DataFrame([[2, 100], [0.5, 40]], ["a, b", "007"], ["fast", "slow"])
     # The quick crash must not count as the fastest run.
-    assert read_history(tmp_path) == History(times.replace(0.5, 100), "minimize", times)
+    history = read_history(tmp_path)
+    assert history.direction == "minimize"
+    pd.testing.assert_frame_equal(history.scores, times.replace(0.5, 100), check_dtype=False)
+    pd.testing.assert_frame_equal(history.seconds, times, check_dtype=False)
     quality = read_history(runs, score="quality", seconds="runtime")
     assert quality.direction == "maximize"
-    np.testing.assert_equal(quality.scores.to_numpy(), [[0.625, np.nan], [np.nan, 0.25]])
+    np.testing.assert_equal(quality.scores.to_numpy(), [[0.625, np.nan], [1, 0.25]])
+    assert quality.runs["failed"].sum() == 1
     with pytest.raises(InputError, match="says to minimize"):
         read_history(tmp_path, "maximize")
 
@@ -170,3 +179,61 @@ def test_aslib_mistakes(arff, description, message, write, tmp_path):
     write(description, "description.txt")
     with pytest.raises(InputError, match=message):
         read_history(tmp_path)
+
+
+def test_aslib_penalties_and_unknown_values(write, tmp_path):
+    write(ARFF.replace("slow,100", "slow,1000"), "algorithm_runs.arff")
+    write(DESCRIPTION + "algorithm_cutoff_memory: ?\nfeatures:\n  - ?\n", "description.txt")
+    history = read_history(tmp_path)
+    assert history.scores.loc["a, b", "slow"] == 1000
+    assert history.seconds.loc["a, b", "slow"] == 100
+
+
+def test_a_formula_stored_with_the_result_zero(workbook, tmp_path):
+    """XlsxWriter stores 0, and asks for the workbook to be computed on opening."""
+
+    def rewritten(*changes):
+        path = tmp_path / "stored.xlsx"
+        book = workbook(s=[*ROWS, ["a", 1, "=1-1"]])
+        with zipfile.ZipFile(book) as old, zipfile.ZipFile(path, "w") as new:
+            for name in old.namelist():
+                content = old.read(name)
+                for change in [(b"<v />", b"<v></v>"), (b"<v></v>", b"<v>0</v>"), *changes]:
+                    content = content.replace(*change)
+                new.writestr(name, content)
+        return path
+
+    with pytest.raises(InputError, match="uncomputed formula"):
+        read_history(rewritten(), "minimize")
+    computed = read_history(rewritten((b'fullCalcOnLoad="1"', b"")), "minimize")
+    assert computed.scores.loc["a", "svm"] == 0
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "csv"])
+@pytest.mark.parametrize("index", ["dataset", None])
+def test_three_heading_rows(suffix, index, tmp_path):
+    names = [("svm", "rbf", "a"), ("svm", "rbf", "b"), ("svm", "poly", "a"), ("knn", "l2", "a")]
+    values = np.random.default_rng(0).random((2, 4)).round(3)
+    frame = pd.DataFrame(values, pd.Index(["x", "y"], name=index), pd.MultiIndex.from_tuples(names))
+    path = tmp_path / f"results.{suffix}"
+    (frame.to_csv if suffix == "csv" else frame.to_excel)(path)
+    rows = [1, 2, 3, 4] if index else [1, 2, 3]
+    with pytest.raises(InputError, match=re.escape(f"header_rows={rows}")):
+        read_history(path, "maximize")
+    history = read_history(path, "maximize", header_rows=rows)
+    assert list(history.scores) == ["/".join(name) for name in names]
+    np.testing.assert_equal(history.scores.loc[["x", "y"]].to_numpy(), values)
+
+
+def test_several_files_on_the_command_line(write):
+    files = [
+        str(write(f"dataset,acc\niris,{score}", f"{name}/all_results.csv"))
+        for name, score in (("svm", 0.5), ("knn", 0.25))
+    ]
+    options = [*files, "--maximize", "--score", "acc"]
+    for arguments in (["inspect", *options], ["run", *options, "--", "train", "--", "x"]):
+        args = build_parser().parse_args(arguments)
+        assert history_from(args).scores.loc["iris"].to_dict() == {"svm": 0.5, "knn": 0.25}
+    assert args.command == ["train", "--", "x"]
+    args = build_parser().parse_args(["run", *files, "--", "train", "x"])
+    assert (args.history, args.command) == (files, ["train", "x"])

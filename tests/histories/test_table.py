@@ -91,3 +91,20 @@ def test_mistakes_are_named(text, message, write):
 def test_an_ignored_column_may_hold_anything(write):
     path = write("x,Notes,y\n1,0.5,a\n2,oops,b\n3,0.7,a\n4,0.9,b\n")
     assert read_table(path, ignore=["notes"]).to_dict("list") == {"x": [1, 2, 3, 4], "y": [*"abab"]}
+
+
+def test_codes_stay_text(write):
+    table = read_table(write("code,grade,y\n01,3+3,1\n02,3+4,0\n10,4+3,1\n"))
+    assert table["code"].tolist() == ["01", "02", "10"]
+    assert table["grade"].tolist() == ["3+3", "3+4", "4+3"]
+
+
+def test_cells_as_written(write):
+    table = read_table(write("a;b;c\n01;1,50;NA\n2;;true\n"), as_text=True)
+    assert table.to_numpy().tolist() == [["01", "1,50", "NA"], ["2", "", "true"]]
+    assert table.attrs["decimal"] == ","
+
+
+def test_iso_dates(write):
+    table = read_table(write("day,y\n2024-01-02,1\n,2\n2024-03-04,3\n"))
+    assert table["day"].dropna().tolist() == [pd.Timestamp(2024, 1, 2), pd.Timestamp(2024, 3, 4)]

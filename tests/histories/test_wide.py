@@ -191,7 +191,7 @@ def test_a_single_score(text, read):
         (CLEAN.replace("0.625", "1e999"), "'tree' on 'wine' is"),
         (CLEAN.replace("0.625", "0.6.25"), "'tree' on 'wine' is '0.6.25'"),
         (CLEAN.replace("0.625", "0.5-0.7"), "'tree' on 'wine' is '0.5-0.7'"),
-        (CLEAN.replace("wine", ""), r"row \(0.5, 0.625\) names no dataset"),
+        (CLEAN.replace("wine", ""), "row 3 names no dataset"),
         (CLEAN.replace("knn", ""), "column 3 has values but no heading"),
         (CLEAN.replace("0.625", "0,625"), "line 3 has 5 cells"),
         (CLEAN.replace("dataset", "UCI").replace("0.4", "0,4"), "line 4 has 5 cells"),
@@ -334,3 +334,36 @@ def test_a_blank_last_column_never_shifts_the_names(read):
     with pytest.raises(InputError, match="ends in an empty cell"):
         read("svm,knn,tree\n" + rows)
     assert read("dataset,knn,tree\n" + rows).scores.loc["wine", "tree"] == 0.6
+
+
+@pytest.mark.parametrize("third", ["Outlier Perc", "Skew"])
+def test_one_message_names_every_description(third, read):
+    names = ["#Samples", "# Dimensions", third]
+    text = (
+        f"Data,{','.join(names)},ring,cone\nmoss,700,40,12.5,0.71,0.83\nfern,2100,8,3.25,0.92,0.77"
+    )
+    with pytest.raises(InputError) as refusal:
+        read(text)
+    assert f"ignore={names}" in str(refusal.value)
+    assert list(read(text, ignore=names).scores) == ["ring", "cone"]
+
+
+@pytest.mark.parametrize("folds", [{}, {"fold": [1, 2, 1, 2]}])
+def test_repeated_rows_are_averaged_when_asked(folds, read):
+    scores = {"ring": [0.7, 0.8, 0.5, 0.54], "cone": [0.6, 0.64, 0.9, 0.92]}
+    text = pd.DataFrame({"dataset": ["moss"] * 2 + ["fern"] * 2, **folds, **scores}).to_csv(
+        index=False
+    )
+    with pytest.raises(InputError, match="repeats=True"):
+        read(text)
+    history = read(text, repeats=True)
+    np.testing.assert_allclose(history.scores, [[0.75, 0.62], [0.52, 0.91]])
+    assert len(history.runs) == 8
+
+
+@pytest.mark.parametrize("gap", [" ", "   "])
+def test_short_summary_rows_can_be_ignored(gap, read):
+    text = (MARKED + "-" * 20 + "\nmean,0.5,0.6\nstd,0.1\n").replace(",", gap)
+    with pytest.raises(InputError, match=r"ignore=\['mean'\]"):
+        read(text)
+    assert read(text, ignore=["mean", "std"]) == EXPECTED

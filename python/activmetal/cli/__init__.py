@@ -10,7 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from activmetal.errors import InputError
 from activmetal.text import plain
@@ -19,6 +19,17 @@ COMMANDS = ("evaluate", "paper", "recommend", "run", "fit", "inspect", "cofirank
 
 
 class Parser(argparse.ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Split a trailing command off first, or HISTORY would take its words for more files."""
+        if self.get_default("command") is None:
+            return super().parse_known_args(args, namespace)
+        end = [*args, "--"].index("--")
+        parsed, unknown = super().parse_known_args(args[:end], namespace)
+        parsed.command = list(args[end + 1 :])
+        if not parsed.command:
+            self.error("end with -- and the COMMAND to run")
+        return parsed, unknown
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {plain(message)} (see {self.prog} --help)\n")
 

@@ -16,16 +16,17 @@ if TYPE_CHECKING:
 # Each is a keyword of `read_history`.
 READING_OPTIONS = (
     *("seconds", "transpose", "dataset", "algorithm", "score", "where"),
-    *("ignore", "keep", "sheet", "header", "decimal", "encoding"),
+    *("ignore", "keep", "repeats", "sheet", "header", "header_rows", "decimal", "encoding"),
 )
 
 
 def add_history_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    """Add HISTORY, and the options for reading it."""
     parser.add_argument(
         "history",
         metavar="HISTORY",
-        nargs=None if required else "?",
-        help="a results file or folder, or one of artificial, statlog, openml, automl, oboe, "
+        nargs="+" if required else "*",
+        help="results files, a folder, or one of artificial, statlog, openml, automl, oboe, "
         "classification and regression" + ("" if required else " (default: a generated matrix)"),
     )
     group = parser.add_argument_group("reading the history")
@@ -62,15 +63,18 @@ def add_history_arguments(parser: argparse.ArgumentParser, required: bool = True
     add_names("--ignore", "NAME", "columns or rows that hold no scores")
     add_names("--keep", "NAME", "columns or rows that hold scores, though they look like summaries")
     add_names("--without", "DATASET", "leave these datasets out")
+    add("--repeats", action="store_const", const=True, help="average wide rows of one name")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row has names")
+    add("--header-rows", metavar="N", type=int, nargs="+", help="the rows that hold the headings")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
     add("--encoding", metavar="NAME", help="of a text file that is not Unicode, such as cp1252")
 
 
 def history_from(args: argparse.Namespace) -> History:
+    """The history that the arguments name."""
     history = _load(args)
-    return history.without(as_labels(args.without or (), history.scores.index))
+    return history.without(as_labels(args.without or (), history.datasets))
 
 
 def as_labels(names: Iterable[str], labels: Iterable[Any]) -> list[Any]:
@@ -84,15 +88,15 @@ def _load(args: argparse.Namespace) -> History:
     from activmetal.readers.builtin import load_history, make_artificial
     from activmetal.readers.builtin.named import LOADERS
 
-    name = args.history
+    name, *more = args.history or [None]
     options = {key: value for key in READING_OPTIONS if (value := getattr(args, key)) is not None}
     # A folder may share a built-in's name, as one of results does; ./NAME reads that folder.
-    if name is not None and (name.lower() not in LOADERS or Path(name).is_file()):
-        if name.isalnum() and not Path(name).exists():
+    if name is not None and (more or name.lower() not in LOADERS or Path(name).is_file()):
+        if name.isalnum() and not more and not Path(name).exists():
             raise InputError(f"no file or built-in history {name!r}; {nearest(name, LOADERS)}")
         if "where" in options:
             options["where"] = dict(options["where"])
-        return read_history(name, args.direction, **options)
+        return read_history(args.history if more else name, args.direction, **options)
     if options:
         raise InputError(f"--{next(iter(options))} is for reading a file, not a built-in history")
     history = make_artificial() if name is None else load_history(name)

@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     for path in filter(None, (args.curves, args.plot)):
         if path.exists() and any(
             source and Path(source).exists() and path.samefile(source)
-            for source in (args.history, args.seconds)
+            for source in (*args.history, args.seconds)
         ):
             raise InputError(f"{str(path)!r} is the history itself; write to another file")
     history = history_from(args)

@@ -28,10 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
     parser.usage = "%(prog)s HISTORY [options] -- COMMAND ..."
     add_history_arguments(parser)
-    # Unlike "+", this leaves a later -- in the command.
-    parser.add_argument(
-        "command", nargs=argparse.PARSER, metavar="COMMAND", help="with {algorithm} in an argument"
-    )
+    parser.set_defaults(command=[])  # The parser fills in what follows --.
     add = parser.add_argument_group("limits, counted across resumes").add_argument
     add("--max-evals", type=int, metavar="N", help="how many algorithms to run (default: all)")
     add("--max-seconds", type=float, metavar="S", help="end then, and kill the runs still going")
@@ -72,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
     from activmetal.search.command import command_journal, output_folder, run_command
     from activmetal.search.rows import add_row
 
-    command = args.command[1:] if args.command[0] == "--" else args.command
+    command = args.command
     history = history_from(args)
     names = as_labels(args.candidates, history.algorithms) if args.candidates else None
     check(command, names or history.algorithms)

@@ -1,7 +1,7 @@
-"""Reading results as people keep them.
+"""Reading results as people keep them: file, cells, table of runs, each step once.
 
-`files` turns any file into a `Table`; `wide`, `long`, `folder`, `aslib` and `saved` turn tables
-into scores; `History` checks them. What could be read in two ways is refused, with the way out.
+`files` turns any file into a `Table` of cells. `wide`, `long`, `folder` and `aslib` turn tables
+into runs, and `History` checks those. What could be read in two ways is refused, with the way out.
 """
 
 from activmetal.readers.data import read_table

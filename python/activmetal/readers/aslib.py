@@ -3,18 +3,15 @@
 import io
 import re
 from collections.abc import Hashable
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from activmetal.errors import InputError
 from activmetal.history import Direction
-from activmetal.readers.cells import numbers
 from activmetal.readers.files import utf8
 from activmetal.readers.long import read_long
-from activmetal.readers.table import Options, Table, matches
+from activmetal.readers.table import Options, Table, folded, matches
 from activmetal.text import nearest
 
 RUNS = "algorithm_runs.arff"
@@ -22,50 +19,51 @@ RUNS = "algorithm_runs.arff"
 
 def read_scenario(
     folder: Path, options: Options, seconds: Hashable | None
-) -> tuple[pd.DataFrame, pd.DataFrame | None, Direction]:
-    """The scores, seconds and direction of the first measure, or of the one in `options.score`."""
+) -> tuple[pd.DataFrame, Direction]:
+    """The runs and the direction of the first measure, or of the one in `options.score`."""
     measure, kind, maximize, cutoff = _description(folder / "description.txt", options.score)
-    table = _read_arff(folder / RUNS, options.encoding)
-    runs = table.cells
-    column = runs.iloc[:, [table.find(measure)]]
-    values = pd.Series(numbers(column, ".", lambda row, _: f"{measure} of run {row + 1}")[:, 0])
-    finished = runs.iloc[:, table.find("runstatus")].str.strip().str.lower() == "ok"
-    scores = values.where(finished)
-    if kind == "runtime" and not maximize:
-        # A quick crash is no quick solution, and a hole would hide that the solver is too slow.
-        longest = cutoff or values.max()
-        scores = values.where(finished, values.clip(lower=longest).fillna(longest))
-        seconds = seconds or measure
-    runs = runs.assign(**{"counted score": scores})
-    options = replace(
-        options,
+    table = _read_arff(folder / RUNS, options.encoding).where(options.where)
+    timed = kind == "runtime" and not maximize
+    # The format has its own rules for a status, and all its repeats are to be averaged.
+    ignore = [*options.ignore, *table.headings]
+    options = Options(
         dataset=["instance_id"],
         algorithm=["algorithm"],
-        score="counted score",
-        ignore=[*options.ignore, *runs.columns.drop(["instance_id", "algorithm"], errors="ignore")],
+        score=measure,
+        ignore=ignore,
+        keep=options.keep,
     )
-    return *read_long(Table(runs, "."), options, seconds), "maximize" if maximize else "minimize"
+    runs = read_long(table, options, seconds or (measure if timed else None))
+    stopped = table.cells.iloc[:, table.find("runstatus")].map(folded)[runs.index] != "ok"
+    if timed:
+        # A quick crash is no quick solution, and a hole would hide that the solver is too slow.
+        longest = cutoff or runs["score"].max()
+        runs.loc[stopped, "score"] = runs["score"].clip(lower=longest).fillna(longest)
+    if "seconds" in runs:  # A time past the cutoff is a penalty, such as PAR10.
+        runs["seconds"] = runs["seconds"].clip(upper=cutoff)
+    runs["failed"] = stopped & runs["score"].isna()
+    return runs, "maximize" if maximize else "minimize"
 
 
 def _description(path: Path, measure: Hashable | None) -> tuple[str, str, bool, float | None]:
     import yaml
 
+    # The format writes an unknown value as a bare ?, which means something else in YAML.
+    text = re.sub(rb"(?m)(?<=[-:,\[])[ \t]*\?(?=[ \t]*(\r?$|[,\]#]))", b" null", utf8(path, None))
     try:
-        about = yaml.safe_load(path.read_bytes())
+        about = yaml.safe_load(text)
         measures, kinds, maximize = (
             about[key] if isinstance(about[key], list) else [about[key]]
             for key in ("performance_measures", "performance_type", "maximize")
         )
         if not (found := [0] if measure is None else matches(measure, measures)):
             raise InputError(f"there is no measure {measure!r}; {nearest(measure, measures)}")
-        cutoff: Any = about.get("algorithm_cutoff_time")
-        return (
-            measures[found[0]],
-            kinds[found[0]],
-            {"true": True, "false": False}[str(maximize[found[0]]).lower()],
-            cutoff if isinstance(cutoff, int | float) else None,
-        )
-    except (yaml.YAMLError, LookupError, TypeError):
+        larger = {"true": True, "false": False}[str(maximize[found[0]]).lower()]
+        cutoff = pd.to_numeric(str(about.get("algorithm_cutoff_time")), errors="coerce")
+        return measures[found[0]], kinds[found[0]], larger, cutoff if cutoff > 0 else None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path.name} must be YAML; {' '.join(str(error).split())}") from None
+    except (LookupError, TypeError):
         raise InputError(
             f"{path.name} must be YAML with performance_measures, performance_type and maximize"
         ) from None
@@ -94,4 +92,4 @@ def _read_arff(path: Path, encoding: str | None) -> Table:
         raise InputError(
             f"{path.name} must be ARFF, with a value for each @ATTRIBUTE in every line after @DATA"
         )
-    return Table(runs.set_axis(names, axis=1))
+    return Table(runs.set_axis(names, axis=1).set_axis(runs.index + 1), ".")

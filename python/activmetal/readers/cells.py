@@ -18,14 +18,15 @@ MISSING = frozenset(
 )
 """The marks for a missing number, in lower case."""
 
+_SD = r"(?: nan | [\d.,]+ (?:e[-+]?\d+)? )"
 _MEAN = re.compile(
-    r"""
-    [*_$€£¥\s]*+ (?P<sign>[-+−–]?) [$€£¥]?
-    (?P<digits> nan | [.,]?\d (?:[\d.] | ,(?=\d) | ['\u2019\ \xa0\u202f](?=\d{3}(?!\d)))*+ )
-    (?P<exponent> e[-+]?\d{1,4} )? [*_\s]*+ (?P<percent>%)?
-    (?: \s*+ (?: (?:±|\+/?-|\+|\$?\\pm\$?) \s*+ (?&) | \( ±? \s*+ (?&) \s*+ %? \) ) )?
-    \s*+ (?P<late_percent>%)? [*_†‡$€£¥\s]*+
-    """.replace("(?&)", r"(?: nan | [\d.,]++ (?:e[-+]?\d+)? )"),
+    rf"""
+    [*_$€£¥\s]* (?P<sign>[-+−–]?) [$€£¥]?
+    (?P<digits> nan | [.,]?\d (?:[\d.] | ,(?=\d) | ['\u2019\ \xa0\u202f](?=\d\d\d(?!\d)))* )
+    (?P<exponent> e[-+]?\d{{1,4}} )? (?: [*_\s]* % )?
+    (?P<deviation> [*_\s]* (?: (?:±|\+/?-|\+|\$?\\pm\$?) \s* {_SD} | \(±? \s* {_SD} \s* %? \) ) )?
+    (?: \s* % )? [*_†‡$€£¥\s]*
+    """,
     re.VERBOSE | re.IGNORECASE,
 )
 """A number, with any emphasis, currency, percent sign and deviation around it."""
@@ -39,25 +40,26 @@ class CellError(ValueError):
 
 
 def is_missing(cell: Any) -> bool:
+    """Whether the cell is empty, or holds a mark such as NA."""
     return cell.strip().lower() in MISSING if isinstance(cell, str) else pd.isna(cell) is True
 
 
 def is_number(cell: Any) -> bool:
+    """Whether the cell holds a number."""
     if isinstance(cell, str):
         digits = match["digits"] if (match := _MEAN.fullmatch(cell)) else "nan"
         return bool(_PLAIN.fullmatch(digits) or _GROUPED.fullmatch(digits))
-    return isinstance(cell, Real) and not is_missing(cell)
+    return isinstance(cell, Real | pd.Timedelta) and not is_missing(cell)
 
 
 def is_text(cell: Any) -> bool:
-    return not (
-        is_missing(cell) or is_number(cell) or str(cell).lower().startswith(("nan+", "nan ±"))
-    )
+    """Whether the cell holds something other than a number."""
+    return not (is_missing(cell) or is_number(cell) or str(cell).startswith(("nan+", "nan ±")))
 
 
-def is_numeric(cells: pd.DataFrame) -> npt.NDArray[np.bool_]:
-    """Which columns already hold numbers, and nothing else."""
-    return np.array([dtype.kind in "biuf" for dtype in cells.dtypes.tolist()], dtype=bool)
+def has_deviation(cell: Any) -> bool:
+    """Whether the cell is like 3+4, which is a mean and a deviation only among results."""
+    return bool((match := _MEAN.fullmatch(str(cell))) and match["deviation"])
 
 
 def decimal_mark(cells: Iterable[Any]) -> str | None:
@@ -73,41 +75,31 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
 
 def number(cell: Any, decimal: str | None) -> float:
     """The value of one cell. `decimal` settles what 1,234 and 1.234 mean."""
-    if is_missing(cell):
-        return math.nan
     if isinstance(cell, pd.Timedelta):
         return cell.total_seconds()
     if isinstance(cell, Real):
         return float(cell)
-    if match := _MEAN.fullmatch(str(cell)):
-        digits = match["digits"].lower()
-        if digits == "nan":
-            return math.nan
-        if ambiguous := _AMBIGUOUS.fullmatch(digits):
-            if decimal is None and ambiguous[1] == ",":
-                raise CellError(
-                    "say whether decimal=',' or decimal='.' (--decimal) marks fractions"
-                )
-            plain = ambiguous[1] == (decimal or ".")
-        else:
-            plain = _PLAIN.fullmatch(digits) is not None
-        grouped = _GROUPED.fullmatch(digits)
-        if grouped and not plain:
-            digits = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
-        if plain or grouped:
-            # Moving the exponent, unlike dividing, makes 91.2% exactly 0.912.
-            percent = match["percent"] or match["late_percent"]
-            exponent = int((match["exponent"] or "e0")[1:]) - (2 if percent else 0)
-            sign = "" if match["sign"] in "+" else "-"
-            return float(f"{sign}{digits.replace(',', '.')}e{exponent}")
-    raise CellError("give a number, or leave the cell empty")
+    match = _MEAN.fullmatch(str(cell))
+    if is_missing(cell) or (match and match["digits"].lower() == "nan"):
+        return math.nan
+    if match is None or not is_number(str(cell)):
+        raise CellError("give a number, or leave the cell empty")
+    digits = match["digits"]
+    ambiguous = _AMBIGUOUS.fullmatch(digits)
+    if ambiguous and ambiguous[1] == "," and decimal is None:
+        raise CellError("say whether decimal=',' or decimal='.' (--decimal) marks fractions")
+    if (grouped := _GROUPED.fullmatch(digits)) and not (ambiguous and (decimal or ".") in digits):
+        digits = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
+    # Moving the exponent, unlike dividing, makes 91.2% exactly 0.912.
+    exponent = int((match["exponent"] or "e0")[1:]) - (2 if re.search(r"%(?!\))", match[0]) else 0)
+    return float(f"{'' if match['sign'] in '+' else '-'}{digits.replace(',', '.')}e{exponent}")
 
 
 def numbers(
     cells: pd.DataFrame, decimal: str | None, place: Callable[[int, int], str]
 ) -> npt.NDArray[np.float64]:
     """The values of a block of cells. `place` names a row and a column for a message."""
-    typed = is_numeric(cells)
+    typed = np.array([dtype.kind in "biuf" for dtype in cells.dtypes.tolist()], dtype=bool)
     if typed.all():
         return cells.to_numpy(float, na_value=np.nan)
     values = np.empty(cells.shape, order="F")

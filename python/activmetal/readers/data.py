@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from activmetal.errors import InputError
 from activmetal.history import check_unique
-from activmetal.readers.cells import distinct_cells, is_missing, is_number, is_text, numbers
+from activmetal.readers.cells import distinct_cells, has_deviation, is_missing, is_text, numbers
 from activmetal.readers.files import load, reading
 from activmetal.readers.table import Options
 
 # Fewer than among numbers: "None" and "-" are common categories.
 _NO_CATEGORY = {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
-_ACCOUNTING = re.compile(r"^\s*(?:\(([$\d.,]+)\)|([\d.,]+)-)\s*$")
+_ACCOUNTING = re.compile(r"^(?:\(([$\d.,]+)\)|([\d.,]+)-)$")
 """A negative number, as in (20.5) or 20.5-."""
+_CODE = r"0\d+|0[xX].*"
 _TRUTH = {"true": True, "false": False}
 
 
@@ -29,49 +32,72 @@ def read_table(
     header: bool | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    as_text: bool = False,
 ) -> pd.DataFrame:
-    """Read any file that `read_history` can into columns of numbers, truth values or text.
+    """Read any file that `read_history` can into columns of numbers, truth values, dates or text.
 
-    Missing cells are NaN. A first column without a heading holds row names, and is left out,
-    as are the columns in `ignore`.
+    Missing cells are NaN. A first column without a heading holds row names, and is left out.
+    The file's decimal mark, or None if nothing tells it, is in `attrs["decimal"]`.
+
+    Args:
+        path: The file.
+        ignore: Columns to leave out.
+        sheet: The sheet of a workbook, if several hold tables.
+        header: Whether the first row holds names, if that cannot be told.
+        decimal: "." or ",", if that cannot be told.
+        encoding: That of a text file that is not Unicode, such as "cp1252".
+        as_text: Convert nothing. The cells of a text file are strings as written, and "" if
+            empty; those of JSON, a workbook or Parquet keep their types.
     """
-    options = Options(sheet=sheet, header=header, decimal=decimal, encoding=encoding)
+    options = Options(sheet=sheet, header=header, decimal=decimal, encoding=encoding, as_text=True)
     with reading(path):
-        table = load(path, options, lambda position, heading: False)
+        table = load(path, options)
         cells = table.cells.rename(columns=str).reset_index(drop=True)
         if cells.empty:
             raise InputError("it has no rows; give a header and a row per example")
         if cells.columns[0] in ("", "Unnamed: 0"):
             cells = cells.iloc[:, 1:]
         if "" in cells.columns:
-            raise InputError(
-                f"column {table.headings.index('', 1) + 1} has values but no heading; name it"
-            )
+            column = table.headings.index("", 1) + 1
+            raise InputError(f"column {column} has values but no heading; name it")
         check_unique(cells.columns, "column")
         cells = cells.drop(columns=[str(table.headings[table.find(name)]) for name in ignore])
-        typed = {name: _typed(column, table.decimal) for name, column in cells.items()}
-        return pd.DataFrame(typed, index=cells.index)
+        if not as_text:
+            typed = {name: _typed(column, table.decimal) for name, column in cells.items()}
+            cells = pd.DataFrame(typed, index=cells.index)
+    cells.attrs["decimal"] = table.decimal
+    return cells
 
 
 def _typed(column: "pd.Series[Any]", decimal: str | None) -> Any:
-    if column.dtype.kind in "biufmM" or isinstance(column.dtype, pd.CategoricalDtype):
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return column.array
     codes, distinct = distinct_cells(column)
-    if any(map(is_number, distinct[:1000])) and any(map(_ACCOUNTING.fullmatch, map(str, distinct))):
-        signed = column.str.replace(_ACCOUNTING, r"-\1\2", regex=True).fillna(column)
-        if not any(map(is_text, distinct_cells(signed)[1])):
-            return _typed(signed, decimal)
-    texts = [cell for cell in distinct[:1000] if is_text(cell) or isinstance(cell, bool)]
-    found = [cell for cell in distinct[:1000] if is_number(cell)]
-    # Text in one or two spellings among many numbers is a slip, and `numbers` names its cell.
-    slip = len(texts) <= 2 and (len(found) >= 20 or sum("." in str(cell) for cell in found) >= 3)
-    if slip or (not texts and (found or len(distinct) < 2)):
-        return numbers(
-            column.to_frame(), decimal, lambda row, _: f"{column.name!r} in row {row + 1}"
-        )[:, 0]
     words = [str(cell).strip() for cell in distinct]
-    codes_only = all(re.fullmatch("[A-Z]{2}|", word) for word in words)  # NA is then Namibia.
-    missing = _NO_CATEGORY - {"NA"} if codes_only else _NO_CATEGORY
+    filled = [word for word in words[:1000] if not is_missing(word)]
+    if not any(re.fullmatch(_CODE, word) or has_deviation(word) for word in filled):
+        # Arrow converts a plain column at once; any other is read cell by cell.
+        plain = pa.array(
+            [None if is_missing(word) else word for word in words] + [None], pa.string()
+        )
+        for kind in [
+            pa.int64(),
+            pa.timestamp("s"),
+            pa.timestamp("ns", "UTC"),
+            pa.timestamp("ns"),
+            pa.float64(),
+        ][: 4 if decimal == "," else 5]:
+            with suppress(pa.ArrowInvalid):
+                return plain.cast(kind).take(codes % len(plain)).to_pandas().array
+        signed = [_ACCOUNTING.sub(r"-\1\2", word) for word in words]
+        texts = sum(is_text(word) for word in signed[:1000])
+        # Text in one or two spellings among many numbers is a slip, and `numbers` names its cell.
+        many = len(filled) - texts >= 20 or sum("." in w and not is_text(w) for w in filled) >= 3
+        if not texts or (texts <= 2 and many):
+            cells = pd.DataFrame(np.array([*signed, ""], dtype=object)[codes])
+            return numbers(cells, decimal, lambda row, _: f"{column.name!r} in row {row + 1}")[:, 0]
+    countries = all(re.fullmatch("[A-Z]{2}|", word) for word in words)  # NA is then Namibia.
+    missing = _NO_CATEGORY - {"NA"} if countries else _NO_CATEGORY
     values: list[Any] = [np.nan if word in missing else word for word in words]
     if all(word.lower() in _TRUTH or is_missing(word) for word in words):
         values = [_TRUTH.get(word.lower(), np.nan) for word in words]

@@ -1,10 +1,11 @@
-"""From a file or a DataFrame to a table: the one path that every reader takes."""
+"""From a file or a DataFrame to its cells: the one path that every reader takes."""
 
 import bz2
 import csv
 import gzip
 import json
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +18,9 @@ import pyarrow as pa
 
 from activmetal.errors import InputError
 from activmetal.history import MAX_CELLS, check_size
-from activmetal.readers.table import KeepsText, Options, Table, usual_decimal
+from activmetal.readers.cells import decimal_mark
+from activmetal.readers.header import GLANCE, SAMPLE_ROWS
+from activmetal.readers.table import Options, Table
 from activmetal.readers.text import read_text
 
 Source = str | PathLike[str] | pd.DataFrame
@@ -26,10 +29,10 @@ MAX_BYTES = 25 * MAX_CELLS
 COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 WORKBOOKS = (".xlsx", ".xlsm")
 PARQUET = (".parquet", ".pq")
-SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".md", *WORKBOOKS, *PARQUET)
 
 
-def load(source: Source, options: Options, keeps_text: KeepsText) -> Table:
+def load(source: Source, options: Options) -> Table:
+    """The cells of a file of any form, or of a DataFrame."""
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, options, native=True)
     path = Path(source).expanduser()
@@ -40,9 +43,12 @@ def load(source: Source, options: Options, keeps_text: KeepsText) -> Table:
     if options.sheet is not None:
         raise InputError("sheet (--sheet) is for .xlsx workbooks; leave it out")
     if path.suffix.lower() in PARQUET:
-        return _from_parquet(path, options)
+        return _from_frame(_read_parquet(path), options)
+    data = utf8(path, options.encoding)
+    if re.match(rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:', data) or ".json" in path.suffixes:
+        return _from_frame(_read_json(data), options)
     try:
-        return read_text(utf8(path, options.encoding), options, keeps_text)
+        return read_text(data, options)
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError(f"a quote is never closed, or it is not a table ({error})") from None
 
@@ -73,53 +79,60 @@ def utf8(path: Path, encoding: str | None) -> bytes:
         raise InputError(f"it is past the limit of {MAX_BYTES:,} bytes; keep less of it")
     data = b"".join(blocks)
     encoding = encoding or json.detect_encoding(data)
-    try:
-        if encoding != "utf-8" or not data.isascii():
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-    except LookupError:
-        raise InputError(f"there is no encoding {encoding!r}; try 'cp1252' or 'utf-16'") from None
-    except UnicodeError:
-        if b"\0" not in data:
-            raise InputError(
-                f"it is not {encoding} text; save it as UTF-8, or name its encoding, "
-                "such as encoding='cp1252' (--encoding cp1252)"
-            ) from None
-    if b"\0" in data:
+    if encoding.startswith("utf-8") and b"\0" in data:
         raise InputError("it is not a text file; save it as .csv, .xlsx or .parquet")
-    return data
+    try:
+        return data.decode(encoding).removeprefix("\ufeff").encode()
+    except (LookupError, UnicodeError):
+        raise InputError(
+            f"it is not {encoding} text; save it as UTF-8, or name its encoding, "
+            "such as encoding='cp1252' (--encoding cp1252)"
+        ) from None
 
 
-def sheet_names(source: object) -> list[str]:
-    if not isinstance(source, str | PathLike) or Path(source).suffix.lower() not in WORKBOOKS:
-        return []
-    from activmetal.readers import workbook
-
-    return workbook.sheet_names(Path(source).expanduser())
-
-
-def _from_frame(frame: pd.DataFrame, options: Options, native: bool) -> Table:
-    check_size(*frame.shape)
-    headings = [name.strip() if isinstance(name, str) else name for name in frame.columns.tolist()]
-    cells = frame.set_axis(range(frame.shape[1]), axis=1)
-    if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
-        levels: list[Any] = ["" if name is None else name for name in frame.index.names]
-        # As in `set_index(name, drop=False)`, a level may be a column too.
-        cells = cells.rename_axis([f"level {i}" for i in range(len(levels))]).reset_index()
-        fresh = [name == "" or name not in headings for name in levels]
-        cells = cells.iloc[:, fresh + [True] * len(headings)]
-        headings = [name for name, new in zip(levels, fresh, strict=True) if new] + headings
-    cells = cells.set_axis(pd.Index(headings, dtype=object, tupleize_cols=False), axis=1)
-    return Table(cells, usual_decimal(cells, options), native=native)
+def _read_json(data: bytes) -> pd.DataFrame:
+    """A list of objects, an object with one such list, or JSON Lines."""
+    try:
+        if re.match(rb"\s*\{.*\}\s*\n\s*\{", data):
+            runs = [json.loads(line) for line in data.splitlines() if line.strip()]
+        else:
+            runs = json.loads(data)
+    except json.JSONDecodeError as error:
+        near = error.doc[max(error.pos - 30, 0) : error.pos + 10]
+        raise InputError(f"it is not sound JSON near {near!r} ({error.msg}); mend that") from None
+    if isinstance(runs, dict):
+        lists = [part for part in runs.values() if _are_objects(part)]
+        runs = lists[0] if len(lists) == 1 else [runs]
+    if not _are_objects(runs):
+        raise InputError("JSON must be a list of objects, or an object on each line")
+    return pd.json_normalize(runs)
 
 
-def _from_parquet(path: Path, options: Options) -> Table:
+def _are_objects(runs: Any) -> bool:
+    return isinstance(runs, list) and set(map(type, runs)) == {dict}
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
     import pyarrow.parquet as pq
 
     with path.open("rb") as stream:
         try:
             file = pq.ParquetFile(stream)
             check_size(file.metadata.num_rows, file.metadata.num_columns)
-            frame = file.read().to_pandas()
+            return pd.DataFrame(file.read().to_pandas()).rename(columns=str)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"it is not a sound Parquet file ({error}); save it again") from None
-    return _from_frame(frame.rename(columns=str), options, native=False)
+
+
+def _from_frame(frame: pd.DataFrame, options: Options, native: bool = False) -> Table:
+    check_size(*frame.shape)
+    headings = [name.strip() if isinstance(name, str) else name for name in frame.columns.tolist()]
+    cells = frame.set_axis(range(frame.shape[1]), axis=1).set_axis(range(1, len(frame) + 1))
+    if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
+        for level, name in reversed(list(enumerate(frame.index.names))):
+            if name is None or name not in headings:  # With `drop=False`, it is a column too.
+                cells.insert(0, f"level {level}", frame.index.get_level_values(level))
+                headings.insert(0, "" if name is None else name)
+    cells = cells.set_axis(pd.Index(headings, dtype=object, tupleize_cols=False), axis=1)
+    sample = cells.iloc[:SAMPLE_ROWS, :GLANCE].to_numpy(object).flat
+    return Table(cells, options.decimal or decimal_mark(sample), native=native)

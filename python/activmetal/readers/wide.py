@@ -1,125 +1,114 @@
 """Tables with a row per dataset and a column per algorithm, or the other way round."""
 
-from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
 from activmetal.errors import InputError
-from activmetal.history import check_unique
+from activmetal.history import labels
 from activmetal.readers.cells import is_missing, is_number, is_text, numbers
-from activmetal.readers.header import as_name
-from activmetal.readers.impostors import LONG_HINT, refuse_impostors, refuse_long
-from activmetal.readers.table import Options, Table, folded, matches
-from activmetal.readers.words import ALGORITHM, CORNER, DATASET, NOTES, words
-from activmetal.text import nearest
+from activmetal.readers.table import Options, Table, as_name, holds, matches
+from activmetal.readers.validation import (
+    LONG_HINT,
+    refuse_summaries,
+    refuse_unknown,
+    summaries,
+    unless_kept,
+)
+from activmetal.readers.vocabulary import ALGORITHM, CORNER, COUNTER, DATASET, NOTES, REPEAT
 
 
-def read_wide(
-    table: Table, options: Options, what: str = "score", partial: bool = False
-) -> pd.DataFrame:
-    """The values, a row per dataset.
-
-    Times are matched to scores by name later, so they need fewer checks. A `partial` table is one
-    of several, and need not hold every name that is to be ignored.
-    """
-    table = table.where(options.where)
-    transposed = options.transposed
-    row_kind, column_kind = ("algorithm", "dataset") if transposed else ("dataset", "algorithm")
-    headings = table.headings
-    spent = {table.find(name) for name in options.where}
-    spent |= {column for name in options.ignore for column in matches(name, headings)}
-    spent |= {
-        column
-        for column, heading in enumerate(headings)
-        if heading in NOTES and not any(map(is_number, _glance(table, column)))
-    }
-    named = [table.find(name) for name in options.algorithm or options.dataset]
-    left = [
-        column for column in range(len(headings)) if column not in spent and column not in named
-    ]
-    if left and _is_row_counter(table, left, bool(named)):
-        del left[0]
-    if not named and left and headings[left[0]] not in CORNER:
-        usual = ALGORITHM if transposed else DATASET
-        left.sort(key=lambda column: headings[column] not in usual)  # Names need not come first.
-    if not named and left and _holds_names(table, left, row_kind):
-        named = [left.pop(0)]
-        corner = headings[named[0]]
-        if options.transpose is None and corner in ALGORITHM and what == "score":
-            refuse_long([headings[column] for column in left], options.keep, DATASET)
-            raise InputError(
-                f"the first column is headed {corner!r}; say transpose=True (--transpose) if the "
-                f"rows are algorithms, or dataset={corner!r} (--dataset) if they are datasets"
-            )
+def read_wide(table: Table, options: Options, what: str = "score") -> pd.DataFrame:
+    """The scores or times, with datasets as rows. With `options.repeats`, names may recur."""
+    table, step = table.where(options.where), -1 if options.transposed else 1
+    kinds = ["dataset", "algorithm"][::step]
+    named, left = _roles(table, options, kinds[0], what)
     if not left or table.cells.empty:
         raise InputError(f"it has no {what}s; give a row per dataset and a column per algorithm")
-    columns = pd.Index([headings[column] for column in left], tupleize_cols=False)
-    if "" in columns:
-        column = left[columns.tolist().index("")]
-        raise InputError(f"column {column + 1} has values but no heading; name it")
-    refuse_long(columns, options.keep, DATASET if transposed else ALGORITHM)
     rows: pd.Index[Any] = pd.RangeIndex(len(table.cells))
     if named:
-        codes, names = table.names(named, row_kind)
-        rows = pd.Index(names, tupleize_cols=False)[codes]
-    wanted = _not_ignored(rows, headings, options.ignore, strict=what == "score" and not partial)
+        names = table.names(*named)
+        wanted = ~holds(names, *options.ignore)
+        table, rows = table.rows(wanted), names.categories[names.codes[wanted]]
+    if what == "score":
+        refuse_unknown(options.ignore, table.headings, names.categories if named else ())
     cells = table.cells.iloc[:, left]
-    if not wanted.all():
-        cells, rows = cells[wanted], rows[wanted]
-    check_unique(columns, column_kind)
-    try:
-        check_unique(rows, row_kind)
-    except InputError as error:
-        raise InputError(f"{error}. {LONG_HINT}") from None
-    _refuse_words(cells, row_kind)
+    columns = labels(cells.columns)
+    _check_names(table, cells, rows, kinds)
+    _refuse_words(cells, kinds[0])
+    if not rows.is_unique and not options.repeats:
+        raise InputError(
+            f"the {kinds[0]} {rows[rows.duplicated()][0]!r} appears more than once; rename one, or "
+            f"say repeats=True (--repeats) to average such rows as folds or seeds. {LONG_HINT}"
+        )
 
     def place(row: int, column: int) -> str:
-        pair = columns.tolist()[column], rows.tolist()[row]
-        algorithm, dataset = pair[::-1] if transposed else pair
+        algorithm, dataset = (columns.tolist()[column], rows.tolist()[row])[::step]
         return f"the {what} of {algorithm!r} on {dataset!r}"
 
     frame = pd.DataFrame(numbers(cells, table.decimal, place), rows, columns, copy=False)
-    if what == "score":
-        refuse_impostors(frame, options.keep)
-    return frame.T if transposed else frame
+    if what == "score" and len(frame):
+        refuse_summaries(summaries(frame, options), options, LONG_HINT)
+    return frame.T if options.transposed else frame
 
 
-def _is_row_counter(table: Table, columns: list[int], named: bool) -> bool:
-    """Whether the first column only numbers the rows, as pandas, R and people do."""
-    if words(table.headings[columns[0]]) not in (
-        (),
-        ("unnamed", "0"),
-        ("index",),
-        ("no",),
-        ("nr",),
-    ):
-        return False
-    if len(columns) < 2 or not all(str(cell).isdigit() for cell in _glance(table, columns[0])):
-        return False
-    after = _glance(table, columns[1])
-    wordy = bool(after) and all(map(is_text, after))
-    return named or wordy or table.headings[columns[1]] in CORNER
+def as_runs(frame: pd.DataFrame) -> pd.DataFrame:
+    """A run for each cell of a wide table."""
+    (rows, datasets), (columns, algorithms) = map(pd.factorize, frame.axes)
+    dataset = pd.Categorical.from_codes(rows, datasets).repeat(len(columns))
+    codes = np.tile(pd.Categorical.from_codes(columns, algorithms).codes, len(rows))
+    algorithm = pd.Categorical.from_codes(codes, algorithms)
+    runs = {"dataset": dataset, "algorithm": algorithm, "score": frame.to_numpy().ravel()}
+    return pd.DataFrame(runs, copy=False)
 
 
-def _holds_names(table: Table, columns: list[int], kind: str) -> bool:
+def _roles(table: Table, options: Options, kind: str, what: str) -> tuple[list[int], list[int]]:
+    """The columns that name the rows, and those that hold values."""
+    headings = table.headings
+    given = [table.find(name) for name in options.algorithm or options.dataset]
+    spent = {i for name in [*options.where, *options.ignore] for i in matches(name, headings)}
+    for i, heading in enumerate(headings):
+        is_note = heading in NOTES and not any(map(is_number, table.sample(i)))
+        if is_note or (options.repeats and heading in REPEAT and not str(heading)[-1].isdigit()):
+            spent.add(i)
+    left = [i for i in range(len(headings)) if i not in spent and i not in given]
+    usual, other = (ALGORITHM, DATASET) if options.transposed else (DATASET, ALGORITHM)
+    numbered = any(headings[i] in ("", "#") or headings[i] in COUNTER for i in left[:1])
+    if numbered and left[1:] and all(as_name(cell).isdigit() for cell in table.sample(left[0])):
+        after = table.sample(left[1])
+        if given or headings[left[1]] in CORNER or (after and all(map(is_text, after))):
+            del left[0]  # It only numbers the rows, as pandas, R and people do.
+    named = given or [i for i in left[:1] if headings[i] in CORNER]
+    named = named or [i for i in left if headings[i] in usual][:1]
+    named = named or [i for i in left[:1] if _holds_names(table, i, kind)]
+    left = [i for i in left if i not in named]
+    flipped = [headings[i] for i in named if headings[i] in ALGORITHM and not given]
+    for name in unless_kept((headings[i] for i in left[:100]), options):
+        if name in other or (flipped and name in DATASET):
+            raise InputError(
+                f"the column {name!r} seems to hold names; if it holds scores, say "
+                f"keep=[{name!r}] (--keep). {LONG_HINT}"
+            )
+    if flipped and options.transpose is None and what != "time":
+        raise InputError(
+            f"the first column is headed {flipped[0]!r}; say transpose=True (--transpose) if the "
+            f"rows are algorithms, or dataset={flipped[0]!r} (--dataset) if they are datasets"
+        )
+    for column in (i for i in left if headings[i] == ""):
+        raise InputError(f"column {column + 1} has values but no heading; name it{_hint(table)}")
+    return named, left
+
+
+def _holds_names(table: Table, column: int, kind: str) -> bool:
     """Whether the first column names the rows. If it holds scores, the rows are numbered."""
-    heading, cells = table.headings[columns[0]], _glance(table, columns[0])
-    numeric = [cell for cell in cells if is_number(cell)]
-    if not table.headed:
-        return sum(map(is_text, cells)) > len(numeric)
-    if heading in CORNER or not numeric:
-        return heading in CORNER or bool(cells)
-    if heading == "" or sum(map(is_text, cells)) >= len(numeric):
+    heading, cells = table.headings[column], table.sample(column)
+    numeric = [as_name(cell) for cell in cells if is_number(cell)]
+    if heading == "" or (cells and sum(map(is_text, cells)) >= len(numeric)):
         return True
-    if not all(as_name(cell).lstrip("-").isdigit() for cell in numeric):
+    if not numeric or not all(map(str.isdigit, numeric)) or not isinstance(heading, str):
         return False
-    if table.native and not isinstance(heading, str):
-        return False
-    padded = any(isinstance(cell, str) and len(cell) > 1 and cell[0] == "0" for cell in numeric)
-    if padded or any(map(is_text, cells)):
+    if any(map(is_text, cells)) or any(cell[0] == "0" and cell[1:] for cell in numeric):
         return True
     raise InputError(
         f"the whole numbers in the first column could be names or scores; say {kind}={heading!r} "
@@ -127,34 +116,42 @@ def _holds_names(table: Table, columns: list[int], kind: str) -> bool:
     )
 
 
-def _glance(table: Table, column: int) -> list[Any]:
-    return [cell for cell in table.cells.iloc[:1000, column].dropna().tolist() if cell != ""]
+def _check_names(table: Table, cells: pd.DataFrame, rows: Any, kinds: list[str]) -> None:
+    for i, name in enumerate(rows[:3] if table.header_rows else ()):
+        if name in CORNER and not any(map(is_number, cells.iloc[i, :100])):
+            raise InputError(f"row {cells.index[i]} seems a heading; remove it{_hint(table)}")
+    for row in cells.index[rows == ""]:
+        raise InputError(f"row {row} names no {kinds[0]}; fill that in{_hint(table)}")
+    for name in cells.columns[cells.columns.duplicated()]:
+        raise InputError(
+            f"the {kinds[1]} {name!r} appears more than once; rename one{_hint(table)}"
+        )
 
 
-def _not_ignored(
-    rows: "pd.Index[Any]", headings: list[Any], ignore: Sequence[Hashable], strict: bool
-) -> npt.NDArray[np.bool_]:
-    wanted = np.ones(len(rows), dtype=bool)
-    for name in ignore:
-        found = matches(name, rows)
-        wanted[found] = False
-        if strict and not found and folded(name) not in map(folded, headings):
-            hint = nearest(name, [*headings, *rows[:10_000]])
-            raise InputError(f"there is no column or row {name!r} to ignore; {hint}")
-    return wanted
+def _hint(table: Table) -> str:
+    """A fault in the names may come from a header of several rows."""
+    more = [
+        row
+        for row, name in table.cells.iloc[:3, 0].items()
+        if pd.isna(name) or name == "" or name in CORNER
+    ]
+    span = [*table.header_rows, *table.cells.index[table.cells.index <= max(more, default=0)]]
+    if len(span) < 2 or not table.header_rows:
+        return ""
+    flag = " ".join(map(str, span))
+    return f", or say header_rows={span} (--header-rows {flag}) if those rows are headings"
 
 
-def _refuse_words(cells: pd.DataFrame, row_kind: str) -> None:
+def _refuse_words(cells: pd.DataFrame, kind: str) -> None:
     """A whole column of words is no slip in one cell, and has other ways out."""
-    dtypes = cells.dtypes.tolist()
-    truth_only = all(dtype.kind == "b" for dtype in dtypes)
-    for position, dtype in enumerate(dtypes):
-        if dtype.kind not in "iuf":
-            first = [cell for cell in cells.iloc[:30, position].tolist() if not is_missing(cell)]
-            flags = dtype.kind == "b" and not truth_only
-            if flags or (len(first) > 1 and all(map(is_text, first)) and dtype.kind != "m"):
-                raise InputError(
-                    f"the column {cells.columns[position]!r} holds text, such as {first[0]!r:.40}; "
-                    f"leave it out with ignore= (--ignore), or list it in {row_kind}= "
-                    f"(--{row_kind}) if it is part of the name. {LONG_HINT}"
-                )
+    types = [dtype.kind for dtype in cells.dtypes.tolist()]
+    for position in (i for i, letter in enumerate(types) if letter not in "iuf"):
+        first = [cell for cell in cells.iloc[:30, position].tolist() if not is_missing(cell)]
+        if (types[position] == "b" and len(set(types)) > 1) or (
+            first[1:] and all(map(is_text, first))
+        ):
+            raise InputError(
+                f"the column {cells.columns[position]!r} holds text, such as {first[0]!r:.40}; "
+                f"leave it out with ignore= (--ignore), or list it in {kind}= (--{kind}) if it is "
+                f"part of the name. {LONG_HINT}"
+            )

@@ -4,56 +4,56 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import openpyxl
 import pandas as pd
 from openpyxl.utils import coordinate_to_tuple
 
 from activmetal.errors import InputError
 from activmetal.history import check_size
-from activmetal.readers.header import SAMPLE_ROWS, find_header
-from activmetal.readers.table import Options, Table, matches, tidy, usual_decimal
+from activmetal.readers.cells import decimal_mark
+from activmetal.readers.header import GLANCE, SAMPLE_ROWS, find_header, trimmed
+from activmetal.readers.table import Options, Table, matches
 from activmetal.text import nearest
 
 _MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+):[A-Z]+(\d+)"')
-_UNCOMPUTED = re.compile(
-    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+_FORMULA = re.compile(
+    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v>(0?)</v>)?</c>'
 )
 
 
 def read_workbook(path: Path, options: Options) -> Table:
-    with _opened(path) as book:
-        sheet = _chosen(book.worksheets, options.sheet)
-        rows, width = {}, 0
-        for number, row in _rows(sheet):
-            rows[number], width = row, max(width, len(row))
-            check_size(len(rows), width)
-        for row in rows.values():
-            row += [""] * (width - len(row))
-        # Reading row by row, which keeps memory low, openpyxl tells of neither.
-        with sheet._get_source() as source:
-            _mark_formulas_and_merges(rows, source.read())
-    grid = list(rows.values())
-    header = find_header(grid[:SAMPLE_ROWS], options.header)
-    body = pd.DataFrame(grid[header.body :], columns=range(width), dtype=object)
-    return tidy(body.mask(body == "").infer_objects(), header, usual_decimal(body, options))
-
-
-def sheet_names(path: Path) -> list[str]:
-    with _opened(path) as book:
-        return list(book.sheetnames)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+    """Read the sheet that the options name, or else the only one with a table."""
     with path.open("rb") as stream:
         try:
-            yield openpyxl.load_workbook(stream, read_only=True, data_only=True)
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+            sheet = _chosen(book.worksheets, options.sheet)
+            rows = list(_rows(sheet))
+            # Reading row by row, which keeps memory low, openpyxl tells of no formula or merge.
+            xml = sheet._get_source().read()
+            stale = re.search(rb'fullCalcOnLoad="(1|true)"', book._archive.read("xl/workbook.xml"))
         except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError) as error:
             raise InputError(f"it is not a sound workbook ({error}); save it again") from None
+    grid = np.array(list(zip_longest(*rows, fillvalue="")), dtype=object, ndmin=2).T
+    for cell, zero in _FORMULA.findall(xml):
+        # Some programs store 0 as each result, and leave the computing to whoever opens the file.
+        if stale or not zero:
+            row, column = coordinate_to_tuple(cell.decode())
+            grid[row - 1 : row, column - 1 : column] = "an uncomputed formula"
+    for cell, bottom in _MERGED.findall(xml):
+        row, column = coordinate_to_tuple(cell.decode())
+        merged = grid[row - 1 : int(bottom), column - 1 : column]
+        merged[1:] = merged[:1]
+    headings, above, header_rows = find_header(grid[:SAMPLE_ROWS].tolist(), options)
+    body = pd.DataFrame(grid[above:], dtype=object)
+    decimal = options.decimal or decimal_mark(grid[above:SAMPLE_ROWS, :GLANCE].flat)
+    return Table(
+        trimmed(body.mask(body == ""), headings, above).infer_objects(), decimal, header_rows
+    )
 
 
 def _chosen(sheets: list[Any], name: str | None) -> Any:
@@ -70,31 +70,19 @@ def _chosen(sheets: list[Any], name: str | None) -> Any:
 
 
 def _holds_table(sheet: Any) -> bool:
-    wide = (row for _, row in _rows(sheet) if len(row) - row.count("") > 1)
+    wide = (row for row in _rows(sheet) if len(row) - row.count("") > 1)
     return bool(next(wide, None) and next(wide, None))
 
 
-def _rows(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
-    """Numbered, stripped rows. Formatting can make a gap endless, so each counts as one row."""
+def _rows(sheet: Any) -> Iterator[list[Any]]:
+    """Stripped rows, down to the last filled one: formatting can reach far beyond it."""
     sheet.reset_dimensions()  # Many programs state them wrongly, which would cut the table short.
-    gap = False
+    last = width = 0
     for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
         row = ["" if v is None else v.strip() if isinstance(v, str) else v for v in values]
         while row and row[-1] == "":
             row.pop()
-        if row or not gap:
-            yield number, row
-        gap = not row
-
-
-def _mark_formulas_and_merges(rows: dict[int, list[Any]], xml: bytes) -> None:
-    """Neither a formula that was never computed nor the rest of a merged cell is an empty cell."""
-    for cell in _UNCOMPUTED.findall(xml):
-        top, column = coordinate_to_tuple(cell.decode())
-        if column <= len(rows.get(top, ())):
-            rows[top][column - 1] = "a formula without a value"
-    for cell, bottom in _MERGED.findall(xml):
-        top, column = coordinate_to_tuple(cell.decode())
-        for below in range(top + 1, int(bottom) + 1):
-            if any(rows.get(below, ())) and column <= len(rows.get(top, ())):
-                rows[below][column - 1] = rows[top][column - 1]
+        if row:
+            check_size(number, width := max(width, len(row)))
+            yield from [[]] * (number - last - 1) + [row]
+            last = number
