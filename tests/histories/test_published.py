@@ -82,7 +82,7 @@ def test_aslib_run_times(published):
     assert history.scores.shape == (274, 25)
     assert history.scores.loc["sat/10pipe_k.cnf", "abcdSAT_drup"] == 2117.458
     assert (history.scores >= 5000).to_numpy().sum() == 3356
-    assert history.seconds.equals(history.scores)
+    assert history.seconds.equals(history.scores.clip(upper=5000))
 
 
 def test_tabzilla(published, suite):
