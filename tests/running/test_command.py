@@ -61,11 +61,12 @@ def test_it_ends_with_the_best_and_the_cost_and_keeps_all_output(cli):
     assert (output / "b.err").read_text() == "a warning\nout of memory\n"
 
 
-def test_an_old_score_comes_back_only_when_asked_for(run):
+def test_an_old_score_comes_back_only_when_asked_for(run, cli):
     run("--max-evals", 1)
     Path("data.txt").write_text("100")
     second = run("--max-evals", 3)
     assert (second["resumed"], second["best"]["score"], calls()) == (0, 199, "aabc")
+    assert cli(*RUN, "--strategy", "typo", *TRAIN).status == 1
     third = run("--max-evals", 5, "--jobs", 2, "--quiet", "--resume")
     assert (third["resumed"], third["evaluations"], third["journal"]) == (3, 5, second["journal"])
     assert third["err"].startswith("resuming")

@@ -54,7 +54,7 @@ class Runner(Protocol):
         """Take a free slot for this algorithm."""
 
     def wait(self, seconds: float) -> Run | None:
-        """The next run to finish, or None if none does in that time."""
+        """The next run to finish, or None if none has. It waits at most that long."""
 
     def close(self) -> None:
         """Abandon the runs still going."""

@@ -15,6 +15,7 @@ from activmetal.runners.run import Run
 from activmetal.search.search import Search
 
 ROOT = Path("activmetal-runs")
+NAME = "journal.jsonl"
 ROUNDS = 200_000
 
 
@@ -53,9 +54,7 @@ def command_journal(
             salt_file.write_text(secrets.token_hex(16))
         subject = _subject(command, salt_file.read_text())
         key = subject["command"][:12]
-        numbers = (each.name.partition("-")[2] for each in ROOT.glob(f"{key}-*"))
-        last = max(map(int, filter(str.isdecimal, numbers)), default=0)
-        latest = Journal(ROOT / f"{key}-{last}" / "journal.jsonl")
+        latest = Journal(ROOT / f"{key}-{_last_number(f'{key}-*/{NAME}')}" / NAME)
         if resume:
             if not latest.path.exists():
                 raise InputError(f"this command has no search in {ROOT}; leave out --resume")
@@ -65,8 +64,8 @@ def command_journal(
                 f"this command left a search unfinished in {latest.path.parent}; add --resume "
                 "to go on, if its data and code are unchanged, or --fresh to start over"
             )
-        (folder := ROOT / f"{key}-{last + 1}").mkdir()
-    return Journal(folder / "journal.jsonl", subject)
+        (folder := ROOT / f"{key}-{_last_number(f'{key}-*') + 1}").mkdir()
+    return Journal(folder / NAME, subject)
 
 
 def run_command(search: Search, command: list[str], **options: Any) -> Run:
@@ -91,6 +90,11 @@ def run_command(search: Search, command: list[str], **options: Any) -> Run:
 def output_folder(journal: Journal) -> Path:
     """Where each run's standard output and error are kept."""
     return journal.path.with_name(f"{journal.path.stem}-output")
+
+
+def _last_number(pattern: str) -> int:
+    endings = (path.parts[1].partition("-")[2] for path in ROOT.glob(pattern))
+    return max(map(int, filter(str.isdecimal, endings)), default=0)
 
 
 def _marker(journal: Journal) -> Path:

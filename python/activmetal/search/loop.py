@@ -148,7 +148,7 @@ def drive(search: _Search, plan: Plan, progress: bool) -> Run:
             search.reopen(run.algorithm)
         raise _failure_error(
             f"stopped because {len(outage)} runs in a row failed at once, as in an outage; "
-            "they stay open for a resume (or raise max_streak)",
+            "they stay open for a resume, and a larger max_streak (--max-streak) goes further",
             outage[0],
         )
     if search.best is not None:
