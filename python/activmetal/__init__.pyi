@@ -1,9 +1,9 @@
 from . import strategies as strategies
 from .cofirank import CofiRank as CofiRank
+from .configuration import Configuration as Configuration
 from .errors import InputError as InputError
 from .evaluation import Evaluation as Evaluation
 from .evaluation import leave_one_out as leave_one_out
-from .history import Configuration as Configuration
 from .history import History as History
 from .history import Range as Range
 from .history import Space as Space

@@ -1,6 +1,6 @@
 """Past runs, checked once."""
 
-from activmetal.history.configuration import Configuration
+from activmetal.configuration import Configuration
 from activmetal.history.domain import Range
 from activmetal.history.history import History
 from activmetal.history.space import Space

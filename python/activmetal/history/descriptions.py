@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from activmetal.arrays import Floats
+from activmetal.configuration import Configuration, is_number
 from activmetal.errors import InputError
-from activmetal.history.configuration import Configuration, is_number
 from activmetal.history.validation import as_frame, check_unique, checked_names, labels
 from activmetal.text import nearest
 

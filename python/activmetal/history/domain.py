@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from activmetal.arrays import Floats
+from activmetal.configuration import identity, is_number, likeness
 from activmetal.errors import InputError
-from activmetal.history.configuration import identity, is_number, likeness
 from activmetal.history.validation import builtin
 from activmetal.text import nearest
 

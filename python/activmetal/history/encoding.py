@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from activmetal.arrays import Floats
-from activmetal.history.configuration import Configuration, is_number, likeness
+from activmetal.configuration import Configuration, is_number, likeness
 from activmetal.history.domain import Domain, looks_logarithmic
 from activmetal.history.space import Branch, spanning
 

@@ -14,9 +14,9 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from activmetal.configuration import Configuration
 from activmetal.errors import InputError
 from activmetal.history import saved
-from activmetal.history.configuration import Configuration
 from activmetal.history.descriptions import (
     checked_features,
     checked_params,

@@ -24,8 +24,8 @@ from pyarrow import csv, parquet
 
 from activmetal.arrays import Floats
 from activmetal.atomic import replacing
+from activmetal.configuration import Configuration
 from activmetal.errors import InputError
-from activmetal.history.configuration import Configuration
 from activmetal.history.descriptions import Descriptions
 from activmetal.history.runs import Runs
 from activmetal.history.validation import Direction, builtin, check_direction, labels

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from activmetal.arrays import Floats
+from activmetal.configuration import Configuration, identity, is_number
 from activmetal.errors import InputError
-from activmetal.history.configuration import Configuration, identity, is_number
 from activmetal.history.domain import Domain
 from activmetal.history.history import History
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from activmetal.arrays import Floats
+from activmetal.configuration import as_label
 from activmetal.errors import InputError
-from activmetal.history.configuration import as_label
 from activmetal.history.runs import Positions, Runs
 from activmetal.history.validation import as_frame, checked_values, labels
 

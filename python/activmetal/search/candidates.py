@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from activmetal.configuration import as_label, likeness
 from activmetal.errors import InputError
 from activmetal.history import Configuration, History, Space
-from activmetal.history.configuration import as_label, likeness
 from activmetal.text import nearest
 
 LARGEST_LIST = 2000

@@ -1,12 +1,13 @@
-"""A setting of parameters, which can stand wherever an algorithm's name can."""
+"""A setting of parameters, which can stand wherever an algorithm's name can.
+
+Workers load this within a run's time limit, so it imports neither NumPy nor pandas.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NoReturn
-
-import numpy as np
-import pandas as pd
 
 from activmetal.errors import InputError
 
@@ -103,11 +104,14 @@ def likeness(value: Any) -> Hashable:
 
 
 def _plain(value: Any) -> Any:
-    return np.nan if value is pd.NA else value.item() if isinstance(value, np.generic) else value
+    """NumPy's scalars as Python's, and pandas' NA as NaN."""
+    if type(value).__name__ == "NAType":
+        return math.nan
+    return value.item() if getattr(value, "shape", None) == () else value
 
 
 def _stored(value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
+    if hasattr(value, "tolist") and not isinstance(value, type):
         value = value.tolist()
     if isinstance(value, tuple):
         return {"tuple": [_stored(item) for item in value]}
