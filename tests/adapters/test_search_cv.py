@@ -5,12 +5,15 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import loguniform, randint
+from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_classification
 from sklearn.dummy import DummyRegressor
 from sklearn.exceptions import FitFailedWarning
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -19,6 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from activmetal import History, InputError
 from activmetal.sklearn import ActiveSearchCV
+from activmetal.sklearn.objective import Objective
 
 X, y = make_classification(120, 6, flip_y=0.2, random_state=0)
 DEPTHS = [1, 2, 4, 8]
@@ -28,28 +32,135 @@ HISTORY = History(PAST, "maximize")
 WEIGHTS = np.random.default_rng(0).random(120)
 
 
+GROUPS = np.arange(120) % 7
+
+
+def assert_same_search(ours, grid, rows=X):
+    order = [ours.cv_results_["params"].index(each) for each in grid.cv_results_["params"]]
+    assert ours.cv_results_.keys() - {"seconds", "failure"} == grid.cv_results_.keys()
+    for key, expected in grid.cv_results_.items():
+        if key.startswith("param_"):
+            assert ours.cv_results_[key][order].tolist() == expected.tolist()
+            assert ours.cv_results_[key].dtype == expected.dtype
+        elif not key.endswith(("_time", "params")):
+            np.testing.assert_allclose(ours.cv_results_[key][order], expected)
+    assert (ours.multimetric_, ours.n_splits_) == (grid.multimetric_, grid.n_splits_)
+    assert type(ours.scorer_) is type(grid.scorer_)
+    if isinstance(grid.scorer_, dict):
+        assert ours.scorer_.keys() == grid.scorer_.keys()
+    if grid.refit:
+        assert (ours.best_params_, ours.best_score_) == (grid.best_params_, grid.best_score_)
+        assert ours.score(rows, y) == grid.score(rows, y)
+        np.testing.assert_array_equal(ours.predict(rows), grid.predict(rows))
+
+
+def compare(estimator, space, params, **options):
+    ours = ActiveSearchCV(estimator, space=space, **options).fit(X, y, **params)
+    grid = GridSearchCV(estimator, space, **options).fit(X, y, **params)
+    assert_same_search(ours, grid)
+    return ours, grid
+
+
+def two_metrics(model, X, y):
+    errors = model.predict(X) - y
+    return {"mean": -np.abs(errors).mean(), "worst": -np.abs(errors).max()}
+
+
+ALPHAS = {"alpha": [0.1, 30, 1000]}
+
+
 @pytest.mark.parametrize(
     ("options", "params"),
     [
         ({}, {}),
-        ({"cv": 3, "scoring": "roc_auc", "return_train_score": True}, {}),
-        ({"cv": GroupKFold(3)}, {"groups": np.arange(120) % 7}),
+        ({"cv": GroupKFold(3)}, {"groups": GROUPS}),
         ({"return_train_score": True}, {"sample_weight": WEIGHTS}),
-        ({"scoring": ["f1", "accuracy"], "refit": "f1"}, {"sample_weight": WEIGHTS}),
+        ({"scoring": "neg_max_error"}, {"sample_weight": WEIGHTS}),
+        ({"scoring": ["neg_max_error", "r2"], "refit": "r2"}, {"sample_weight": WEIGHTS}),
+        ({"scoring": {"a": "r2", "b": "neg_max_error"}, "refit": False}, {}),
+        ({"scoring": two_metrics, "refit": "worst"}, {}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The scoring")
 def test_a_full_search_equals_grid_search(options, params):
-    ours = ActiveSearchCV(TREES, HISTORY, **options).fit(X, y, **params)
-    grid = GridSearchCV(TREES["depth1"], {"max_depth": DEPTHS}, **options).fit(X, y, **params)
-    order = [list(ours.cv_results_["param_estimator"]).index(name) for name in TREES]
-    for key in grid.cv_results_.keys() - {"params", "param_max_depth"}:
-        assert key in ours.cv_results_
-        if not key.endswith("_time"):
-            np.testing.assert_allclose(ours.cv_results_[key][order], grid.cv_results_[key])
-    assert ours.best_score_ == pytest.approx(grid.best_score_)
-    assert ours.best_params_ == {"estimator": f"depth{grid.best_params_['max_depth']}"}
-    assert ours.score(X, y) == grid.score(X, y)
-    np.testing.assert_array_equal(ours.predict_proba(X), grid.predict_proba(X))
+    _, grid = compare(Ridge(), ALPHAS, params, **options)
+    named = {alpha: Ridge(alpha) for alpha in ALPHAS["alpha"]}
+    ours = ActiveSearchCV(named, **options).fit(X, y, **params)
+    if grid.refit:
+        assert ours.best_params_ == {"estimator": grid.best_params_["alpha"]}
+        assert ours.best_score_ == grid.best_score_
+        np.testing.assert_array_equal(ours.predict(X), grid.predict(X))
+
+
+@pytest.fixture
+def routing():
+    with config_context(enable_metadata_routing=True):
+        yield
+
+
+@pytest.mark.parametrize(
+    ("fit", "score"), [(False, True), (True, False), ("trust", True), (True, "trust")]
+)
+@pytest.mark.usefixtures("routing")
+def test_metadata_is_routed_as_by_grid_search(fit, score):
+    ridge = Ridge().set_fit_request(sample_weight=fit).set_score_request(sample_weight=score)
+    params = {"sample_weight": WEIGHTS} | (
+        {"trust": 1 - WEIGHTS} if "trust" in (fit, score) else {}
+    )
+    ours, grid = compare(ridge, ALPHAS, params | {"groups": GROUPS}, cv=GroupKFold(3))
+    if score:
+        weights = {"sample_weight" if score is True else score: WEIGHTS}
+        assert ours.score(X, y, **weights) == grid.score(X, y, **weights) != grid.score(X, y)
+    with pytest.raises(TypeError, match="weihgts"):
+        ours.fit(X, y, weihgts=WEIGHTS)
+
+
+@pytest.mark.usefixtures("routing")
+def test_metadata_reaches_a_nested_search_and_only_the_estimators_that_ask():
+    nested = [
+        cross_val_score(search, X, y, cv=GroupKFold(2), params={"groups": GROUPS})
+        for search in (
+            ActiveSearchCV(Ridge(), space=ALPHAS, cv=GroupKFold(2)),
+            GridSearchCV(Ridge(), ALPHAS, cv=GroupKFold(2)),
+        )
+    ]
+    np.testing.assert_array_equal(*nested)
+    named = {ask: SVC().set_fit_request(sample_weight=ask) for ask in (True, False)}
+    scorer = make_scorer(accuracy_score).set_score_request(sample_weight=False)
+    board = ActiveSearchCV(named, scoring=scorer).fit(X, y, sample_weight=y + 0.01).leaderboard_
+    for ask, svm in named.items():
+        params = {"sample_weight": y + 0.01} if ask else {}
+        expected = cross_val_score(svm, X, y, scoring=scorer, params=params).mean()
+        assert board["score"].to_dict()[ask] == expected
+
+
+def test_branches_and_estimators_as_choices_equal_grid_search():
+    pipeline = Pipeline([("scale", StandardScaler()), ("model", SVC())])
+    space = [
+        {"model": [SVC()], "model__C": [0.01, 1], "scale": ["passthrough"]},
+        {"model": [TREES["depth1"]], "model__max_depth": [1, None]},
+        {"model": [LogisticRegression(C=1e-3)], "model__class_weight": [{0: 1, 1: 5}]},
+    ]
+    compare(pipeline, space, {}, cv=3)
+    assert space[0]["model"][0].get_params() == SVC().get_params()
+
+
+def test_distributions_are_searched_as_far_as_asked_and_resume(tmp_path):
+    space = {"C": loguniform(0.01, 100), "degree": randint(2, 4), "kernel": ["poly"]}
+    search = ActiveSearchCV(SVC(), space=space, n_iter=3, cv=2, journal_dir=tmp_path)
+    first = search.fit(X, y).cv_results_
+    results = clone(search).set_params(n_iter=5).fit(X, y).cv_results_
+    np.testing.assert_array_equal(results["seconds"][:3].round(3), first["seconds"].round(3))
+    assert len(set(results["param_C"])) == 5
+    assert all(0.01 <= each["C"] <= 100 and each["degree"] in (2, 3) for each in results["params"])
+    assert search.best_score_ == cross_val_score(SVC(**search.best_params_), X, y, cv=2).mean()
+    assert search.best_params_["C"] == search.best_estimator_.C
+
+
+def test_the_draft_of_a_stopped_refit_is_no_model(tmp_path):
+    (tmp_path / ".draft_9.0.model").touch()
+    Objective(TREES, X, y, {}, {}, None, tmp_path, refit_leaders=True)("depth1")
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 @pytest.mark.parametrize("history", [HISTORY, History(1 - PAST, "minimize")])
@@ -84,7 +195,7 @@ def test_refit_may_be_off_or_choose():
 
 def test_a_failure_ranks_last_with_its_cause():
     broken = {"broken": DecisionTreeClassifier(max_depth=-1)}
-    with pytest.warns(FitFailedWarning, match="1 of 5 estimators failed"):
+    with pytest.warns(FitFailedWarning, match="1 of 5 candidates failed"):
         board = ActiveSearchCV(broken | TREES, HISTORY).fit(X, y).leaderboard_
     assert board.index[-1] == "broken"
     assert "max_depth" in board.loc["broken", "failure"]
@@ -130,7 +241,12 @@ def test_a_journal_resumes_the_same_problem_only(tmp_path):
         ({"estimators": {}}, "must be named"),
         ({"estimators": [("a", SVC()), ("a", SVC())]}, "same name"),
         ({"estimators": {"Depth 1": SVC()}}, "did you mean 'depth1'"),
-        ({"history": PAST}, "must be a History"),
+        ({"history": {"max_depth": DEPTHS}}, "must be a History or None; .* space="),
+        ({"space": {"max_depth": DEPTHS}}, "a space is for one estimator"),
+        ({"estimator": SVC()}, "the history has no parameters"),
+        ({"estimator": SVC(), "history": None}, "give space="),
+        ({"estimator": SVC(), "history": None, "space": {"c": [1]}}, "Invalid parameter 'c'"),
+        ({"estimator": SVC(), "history": None, "space": {"C": []}}, "'C'"),
         ({"scoring": "acuracy"}, "did you mean 'accuracy'"),
         ({"scoring": ["f1", "accuracy"]}, "refit must name"),
         ({"max_evals": 0}, "max_evals"),

@@ -1,6 +1,6 @@
 """A search's runs, laid out as `GridSearchCV.cv_results_`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,13 @@ from activmetal.runners.run import Run
 
 def cv_results(runs: Sequence[Run]) -> dict[str, Any]:
     """A row per run, in the order run. A failed run has NaN scores, the last rank and a cause."""
-    results: dict[str, Any] = {
-        "param_estimator": np.fromiter((run.algorithm for run in runs), object),
-        "params": [{"estimator": run.algorithm} for run in runs],
-    }
+    params = [
+        dict(run.algorithm) if isinstance(run.algorithm, Mapping) else {"estimator": run.algorithm}
+        for run in runs
+    ]
+    names = dict.fromkeys(name for each in params for name in each)
+    results: dict[str, Any] = {f"param_{name}": _masked(name, params) for name in names}
+    results["params"] = params
     records = [None if run.score is None else run.details for run in runs]
     example = next(record for record in records if record)
     for key, values in example.items():
@@ -33,9 +36,15 @@ def cv_results(runs: Sequence[Run]) -> dict[str, Any]:
     return results
 
 
-def leaderboard(results: dict[str, Any], metric: str) -> pd.DataFrame:
-    """The best first, and the earliest of equals. `run` counts from 1, in the order tried."""
-    names = pd.Index(results["param_estimator"], name="estimator", tupleize_cols=False)
+def leaderboard(
+    results: dict[str, Any], metric: str, labels: Sequence[Any] | None = None
+) -> pd.DataFrame:
+    """The best first, and the earliest of equals. `run` counts from 1, in the order tried.
+
+    The rows have these `labels`, or else the estimators' names.
+    """
+    labels = [each["estimator"] for each in results["params"]] if labels is None else labels
+    names = pd.Index(np.fromiter(labels, object), name="estimator", tupleize_cols=False)
     columns = {
         "score": results[f"mean_test_{metric}"],
         "std": results[f"std_test_{metric}"] if f"split1_test_{metric}" in results else np.nan,
@@ -44,3 +53,14 @@ def leaderboard(results: dict[str, Any], metric: str) -> pd.DataFrame:
         "failure": results["failure"],
     }
     return pd.DataFrame(columns, names).sort_values("score", ascending=False, kind="stable")
+
+
+def _masked(name: str, params: list[dict[str, Any]]) -> np.ma.MaskedArray[Any, Any]:
+    """A parameter's values, masked where it is not active. Numbers keep a numeric type."""
+    active = np.array([name in each for each in params])
+    values = np.fromiter((each[name] for each in params if name in each), object)
+    if {type(value) for value in values} in ({bool}, {int}, {float}, {int, float}):
+        values = np.array(values.tolist())
+    column: np.ma.MaskedArray[Any, Any] = np.ma.masked_all(len(params), values.dtype)
+    column[active] = values
+    return column

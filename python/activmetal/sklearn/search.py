@@ -1,13 +1,13 @@
-"""`GridSearchCV`'s interface, on a search that tries the most promising estimators first."""
+"""`RandomizedSearchCV`'s interface, on a search that tries the most promising candidates first."""
 
 from __future__ import annotations
 
 import math
 import time
 import warnings
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from copy import deepcopy
+from functools import partial
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -16,36 +16,39 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import joblib
-import pandas as pd
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
+from sklearn import get_config
+from sklearn.base import is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import check_cv
-from sklearn.utils import check_random_state, get_tags, indexable
-from sklearn.utils.metaestimators import available_if
+from sklearn.model_selection import GridSearchCV, check_cv
+from sklearn.utils import check_random_state, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
 from activmetal.errors import InputError
 from activmetal.history import History
 from activmetal.journal import Journal
 from activmetal.search import Search
-from activmetal.sklearn.objective import Objective
+from activmetal.sklearn.candidates import check_names, checked_space, maximising, named_estimators
+from activmetal.sklearn.delegation import Delegating
+from activmetal.sklearn.objective import Objective, guiding_metric, routed
 from activmetal.sklearn.results import cv_results, leaderboard
 from activmetal.sklearn.scoring import check_scorer_name
 from activmetal.strategies import Strategy
 from activmetal.surrogates.task import Cost
-from activmetal.text import nearest
 
 DEFAULT_EVALS = 10
 
 
 def seed_from(random_state: Any) -> int:
+    """A seed for any of scikit-learn's forms of `random_state`."""
     if isinstance(random_state, Integral):
         return int(random_state) % 2**32
     return int(check_random_state(random_state).randint(2**31))
 
 
 def check_limits(max_evals: Any, max_seconds: Any) -> None:
+    """Raise `InputError` unless each limit is None or a number above 0."""
     for name, value, kind in [
         ("max_evals", max_evals, Integral),
         ("max_seconds", max_seconds, Real),
@@ -73,50 +76,45 @@ def workspace(
     yield folder, Journal(folder / "journal.jsonl")
 
 
-def _delegated(name: str) -> Any:
-    """A method of the best estimator, which the search has only if that estimator has it."""
+class ActiveSearchCV(Delegating):
+    """Cross-validate the candidates that a history recommends, and keep the best.
 
-    def available(search: ActiveSearchCV) -> bool:
-        if not search.refit:
-            raise AttributeError(f"{name} needs a best estimator, but refit=False")
-        if hasattr(search, "best_estimator_"):
-            return hasattr(search.best_estimator_, name)
-        return all(hasattr(each, name) for each in dict(search.estimators).values())
-
-    def method(self: ActiveSearchCV, X: Any) -> Any:
-        check_is_fitted(self)
-        return getattr(self.best_estimator_, name)(X)
-
-    method.__name__, method.__doc__ = name, f"Call `{name}` on the best estimator."
-    return available_if(available)(method)
-
-
-class ActiveSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
-    """Cross-validate the estimators that a history recommends, and keep the best.
-
-    `scoring`, `cv`, `refit`, `return_train_score` and the fitted attributes are those of
-    `GridSearchCV`. The one parameter in `best_params_` and `cv_results_` is "estimator", a name.
+    `scoring`, `cv`, `refit`, `return_train_score`, metadata routing and the fitted attributes are
+    those of `RandomizedSearchCV`.
 
     Args:
-        estimators: Estimators by their names in the history, as a dict or as pairs.
-        history: Their past scores, in any metric. Without one, the search starts uninformed.
-        max_evals: How many estimators to try. With neither limit, it is 10.
+        estimator: The estimator to tune. Or several by their names in the history, as a dict or
+            as pairs; the one parameter in the results is then "estimator", a name.
+        history: Past runs, in any metric. Without one, the search learns from its own runs.
+        space: As `param_distributions`. By default, what the history spans.
+        features: This dataset's, by the names of the history's features.
+        estimators: Another name for `estimator`.
+        max_evals: How many candidates to try. With neither limit, it is 10.
+        n_iter: `RandomizedSearchCV`'s name for `max_evals`.
         max_seconds: A limit on the whole of `fit`, the refit included.
-        timeout: A limit on each estimator's run.
+        timeout: A limit on each candidate's run.
+        strategy: As for `Search`.
         cost: By default "seconds" if `max_seconds` is given, and otherwise "evaluations".
-        n_jobs: How many estimators to try at once.
+        n_jobs: How many candidates to try at once.
         journal_dir: A folder that keeps every result, so that an interrupted fit resumes.
+        random_state: Seeds the picks.
         verbose: Whether to show progress.
-    """
 
-    _quiet = False
+    Attributes:
+        best_name_: The best estimator's name, or the best parameters in words.
+        leaderboard_: The candidates that were tried, best first.
+    """
 
     def __init__(
         self,
-        estimators: Mapping[Any, Any] | Iterable[tuple[Any, Any]],
+        estimator: Any = None,
         history: History | None = None,
         *,
+        space: Any = None,
+        features: Mapping[str, Any] | None = None,
+        estimators: Any = None,
         max_evals: int | None = None,
+        n_iter: int | None = None,
         max_seconds: float | None = None,
         timeout: float | None = None,
         scoring: Any = None,
@@ -130,9 +128,13 @@ class ActiveSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         random_state: Any = 0,
         verbose: int = 0,
     ) -> None:
-        self.estimators = estimators
+        self.estimator = estimator
         self.history = history
+        self.space = space
+        self.features = features
+        self.estimators = estimators
         self.max_evals = max_evals
+        self.n_iter = n_iter
         self.max_seconds = max_seconds
         self.timeout = timeout
         self.scoring = scoring
@@ -146,103 +148,102 @@ class ActiveSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, *, groups: Any = None, **params: Any) -> Self:
-        """Search, then refit. `groups` goes to the splitter, and `params` to each `fit`."""
-        start = time.monotonic()
-        check_limits(self.max_evals, self.max_seconds)
-        estimators = self._named_estimators()
-        history, metric = self._maximising_history(estimators), self._metric()
-        first = next(iter(estimators.values()))
-        check_scorer_name(self.scoring)
-        check_scoring(first, self.scoring)
-        X, y, groups = indexable(X, y, groups)
-        folds = list(check_cv(self.cv, y, classifier=is_classifier(first)).split(X, y, groups))
-        if not folds:
-            raise InputError("cv gives no folds; if it is a generator, it has been used up")
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Search, then refit. `params` go to `fit`, the scorer and the splitter, as usual.
 
-        problem = estimators, X, y, params, folds, self.scoring, metric, self.return_train_score
-        timed = self.max_seconds is not None
-        with workspace(self.journal_dir, problem) as (folder, journal):
+        Raises:
+            InputError: If an argument is wrong, or no candidate gets a score.
+        """
+        start = time.monotonic()
+        check_limits(self.n_iter if self.max_evals is None else self.max_evals, self.max_seconds)
+        given, history, space = self._given(), maximising(self.history), None
+        if not isinstance(given, dict):
+            space = checked_space(given, self.space, history)
+        elif self.space is not None:
+            raise InputError("a space is for one estimator; make the estimators its choices")
+        elif len(history.arrays):
+            check_names(given, history.algorithms, "estimator")
+        self._check_scoring()
+        X, y = indexable(X, y)
+        options = {
+            "cv": self._folds(X, y, params),
+            "scoring": self.scoring,
+            "return_train_score": self.return_train_score,
+        }
+        metric = self.refit if isinstance(self.refit, str) else None
+        problem, timed = (given, X, y, params, options, metric), self.max_seconds is not None
+        with workspace(self.journal_dir, (problem, repr(space))) as (folder, journal):
             refit_leaders = timed and bool(self.refit) and not callable(self.refit)
-            objective = Objective(*problem, self._quiet, folder, refit_leaders)
-            cost = self.cost or ("seconds" if timed else "evaluations")
-            seed = seed_from(self.random_state)
-            search = Search(history, self.strategy, estimators, cost, seed, journal)
+            objective = Objective(*problem, folder, refit_leaders)
+            search = Search(
+                history,
+                self.strategy,
+                given if space is None else None,
+                self.cost or ("seconds" if timed and history.timed else "evaluations"),
+                seed_from(self.random_state),
+                journal,
+                space=space,
+                features=self.features,
+            )
             self._run(search, objective, start)
             self._keep_results(search, objective)
         return self
-
-    predict = _delegated("predict")
-    predict_proba = _delegated("predict_proba")
-    predict_log_proba = _delegated("predict_log_proba")
-    decision_function = _delegated("decision_function")
-    score_samples = _delegated("score_samples")
-    transform = _delegated("transform")
-    inverse_transform = _delegated("inverse_transform")
 
     def score(self, X: Any, y: Any = None, **params: Any) -> float:
         """The best estimator's score by `scoring`."""
         if not self.refit:
             raise AttributeError("score needs a best estimator, but refit=False")
         check_is_fitted(self)
-        score = self.scorer_(self.best_estimator_, X, y, **params)
-        return float(score[self.refit] if self.multimetric_ else score)
+        best = self.best_estimator_
+        if get_config()["enable_metadata_routing"]:
+            params = process_routing(self._grid(best), "score", **params).scorer.score
+        score = check_scoring(best, self.scoring)(best, X, y, **params)
+        return float(score[guiding_metric(score, self.refit)] if self.multimetric_ else score)
 
-    @property
-    def classes_(self) -> Any:
-        return self.best_estimator_.classes_
+    def get_metadata_routing(self) -> Any:
+        """The requests of the estimators, the scorer and the splitter."""
+        router = MetadataRouter(owner=self)
+        calls = MethodMapping().add(caller="fit", callee="fit").add(caller="score", callee="score")
+        for number, each in enumerate(self._estimators()):
+            router.add(**{f"search{number}": self._grid(each)}, method_mapping=calls)
+        return router
 
-    @property
-    def n_features_in_(self) -> Any:
-        return self.best_estimator_.n_features_in_
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(ActiveSearchCV().get_params() | state)  # An older one has fewer.
 
-    @property
-    def feature_names_in_(self) -> Any:
-        return self.best_estimator_.feature_names_in_
+    def _given(self) -> Any:
+        """The one estimator, or a dictionary of several."""
+        given = self.estimator if self.estimators is None else self.estimators
+        return given if hasattr(given, "fit") else named_estimators(given)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        inner = [get_tags(each) for each in self._named_estimators().values()]
-        for name in ("estimator_type", "classifier_tags", "regressor_tags"):
-            setattr(tags, name, deepcopy(getattr(inner[0], name)))
-        tags.target_tags.multi_output = all(each.target_tags.multi_output for each in inner)
-        for name in ("pairwise", "sparse", "allow_nan"):
-            setattr(tags.input_tags, name, all(getattr(each.input_tags, name) for each in inner))
-        return tags
+    def _estimators(self) -> list[Any]:
+        return list(given.values()) if isinstance(given := self._given(), dict) else [given]
 
-    def _named_estimators(self) -> dict[Hashable, Any]:
-        pairs = self.estimators.items() if isinstance(self.estimators, Mapping) else self.estimators
-        if not isinstance(pairs, Collection) or not pairs or not all(map(_is_named, pairs)):
-            raise InputError('estimators must be named, as in {"forest": RandomForestClassifier()}')
-        named = dict(pairs)
-        if len(named) < len(pairs):
-            raise InputError("two estimators have the same name; give each its own")
-        return named
+    def _grid(self, estimator: Any) -> Any:
+        """What routes metadata as this search does."""
+        return GridSearchCV(estimator, {}, scoring=self.scoring, cv=self.cv, refit=False)
 
-    def _maximising_history(self, estimators: dict[Hashable, Any]) -> History:
-        """Larger is better for every scorer, whichever way the history's own metric goes."""
-        history, names = self.history, list(estimators)
-        if history is None:
-            return History(pd.DataFrame(columns=names), "maximize")
-        if not isinstance(history, History):
-            raise InputError("history must be a History, such as History(frame, 'maximize')")
-        if history.scores.size and not history.scores.columns.isin(names).any():
-            hint = nearest(names[0], history.scores)
-            raise InputError(f"no estimator is in the history, such as {names[0]!r}; {hint}")
-        return History(history.sign * history.scores, "maximize", history.seconds)
+    def _check_scoring(self) -> None:
+        check_scorer_name(self.scoring)
+        check_scoring(self._estimators()[0], self.scoring)
+        if isinstance(self.scoring, list | tuple | set | dict):
+            self._check_refit(self.scoring)
 
-    def _metric(self) -> str:
-        """The key of the score that guides the search."""
-        if not isinstance(self.scoring, list | tuple | set | dict):
-            return "score"
-        if not isinstance(self.refit, str) or self.refit not in self.scoring:
-            raise InputError(
-                f"refit must name the metric to search by, one of {list(self.scoring)}"
-            )
-        return self.refit
+    def _check_refit(self, metrics: Collection[str]) -> None:
+        if self.refit and not callable(self.refit) and self.refit not in metrics:
+            raise InputError(f"refit must name the metric to search by, one of {list(metrics)}")
+
+    def _folds(self, X: Any, y: Any, params: dict[str, Any]) -> list[Any]:
+        if get_config()["enable_metadata_routing"]:
+            process_routing(self, "fit", **params)  # It refuses what nobody has asked for.
+        first = self._estimators()[0]
+        cv = check_cv(self.cv, y, classifier=is_classifier(first))
+        if folds := list(cv.split(X, y, **routed(self._grid(first), "splitter", params))):
+            return folds
+        raise InputError("cv gives no folds; if it is a generator, it has been used up")
 
     def _run(self, search: Search, objective: Objective, start: float) -> None:
-        evals, seconds, timeout = self.max_evals, self.max_seconds, self.timeout
+        evals, seconds, timeout = self.max_evals or self.n_iter, self.max_seconds, self.timeout
         if seconds is None:
             evals = evals or DEFAULT_EVALS
         else:
@@ -264,31 +265,39 @@ class ActiveSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             if search.runs and all(str(run.cause).startswith("TypeError") for run in search.runs):
                 raise _WrongType(str(error)) from error
             raise
-        if (failed := [run for run in search.runs if run.cause]) and not self._quiet:
+        if failed := [run for run in search.runs if run.cause]:
             warnings.warn(
-                f"{len(failed)} of {len(search.runs)} estimators failed; the first was "
+                f"{len(failed)} of {len(search.runs)} candidates failed; the first was "
                 f"{failed[0].algorithm!r}: {failed[0].cause}",
                 FitFailedWarning,
                 stacklevel=3,
             )
 
     def _keep_results(self, search: Search, objective: Objective) -> None:
-        self.cv_results_ = results = cv_results(search.runs)
-        self.leaderboard_ = leaderboard(results, objective.metric)
-        self.n_splits_, self.multimetric_ = len(objective.folds), objective.metric != "score"
-        ranks = results[f"rank_test_{objective.metric}"]
+        results, tried = cv_results(search.runs), [run.algorithm for run in search.runs]
+        metrics = [
+            key.removeprefix("rank_test_") for key in results if key.startswith("rank_test_")
+        ]
+        several = isinstance(self.scoring, list | tuple | set | dict)
+        self.multimetric_ = several or metrics != ["score"]
+        if self.multimetric_:  # A function tells its metrics only by returning them.
+            self._check_refit(metrics)
+        metric = guiding_metric(metrics, self.refit)
+        self.cv_results_, self.leaderboard_ = results, leaderboard(results, metric, tried)
+        self.n_splits_, ranks = len(objective.options["cv"]), results[f"rank_test_{metric}"]
         self.best_index_ = self.refit(results) if callable(self.refit) else int(ranks.argmin())
-        best = search.runs[self.best_index_]
-        self.best_name_, self.best_score_ = best.algorithm, best.score
-        self.best_params_ = results["params"][self.best_index_]
-        self.scorer_ = check_scoring(objective.estimators[best.algorithm], self.scoring)
+        best, named = search.runs[self.best_index_], search.space is None
+        self.best_name_ = best.algorithm if named else str(best.algorithm)
+        self.best_score_, self.best_params_ = best.score, results["params"][self.best_index_]
+        scorer = partial(check_scoring, self._given()[best.algorithm] if named else self._given())
+        if several:
+            pairs = self.scoring if isinstance(self.scoring, dict) else {m: m for m in metrics}
+            self.scorer_ = {name: scorer(each) for name, each in pairs.items()}
+        else:
+            self.scorer_ = scorer(self.scoring)
         if self.refit:
             self.best_estimator_, self.refit_time_ = objective.refit(best)
 
 
 class _WrongType(InputError, TypeError):
     """scikit-learn's callers expect data of the wrong type to give a TypeError."""
-
-
-def _is_named(pair: object) -> bool:
-    return isinstance(pair, tuple | list) and len(pair) == 2 and hasattr(pair[1], "fit")
