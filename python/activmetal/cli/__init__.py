@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from activmetal.errors import InputError
 from activmetal.text import plain
 
-COMMANDS = ("evaluate", "paper", "recommend", "run", "fit", "inspect", "cofirank")
+COMMANDS = ("evaluate", "paper", "recommend", "run", "fit", "predict", "inspect", "cofirank")
 
 
 class Parser(argparse.ArgumentParser):

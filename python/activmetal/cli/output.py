@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import math
 import re
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
+from activmetal.atomic import replacing
 from activmetal.text import plain
 
 if TYPE_CHECKING:
@@ -32,20 +34,23 @@ def print_json(value: object) -> None:
     print(json.dumps(_jsonable(value), indent=2, allow_nan=False, default=str))
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write a table in which a spreadsheet reads no name as a formula."""
+def write_csv(frame: pd.DataFrame, target: Path | TextIO) -> None:
+    """Write a table in which a spreadsheet reads no text as a formula."""
     frame = frame.copy()
     for label in frame.select_dtypes(exclude="number"):
         frame[label] = frame[label].map(
             {name: _inert(name) for name in frame[label].dropna().unique()}.get
         )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    frame.to_csv(path, index=False)
+    with replacing(target) if isinstance(target, Path) else nullcontext(target) as stream:
+        frame.rename(columns=_inert).to_csv(stream, index=False, lineterminator="\n")
 
 
 def _inert(name: object) -> str:
+    text = plain(name)
+    if re.fullmatch(r"-\d+(\.\d+)?", text):
+        return text
     # Where semicolons separate cells, a formula could also start after one.
-    return re.sub(r"(^|;)(?=\W*[-=+@])", r"\1'", plain(name))
+    return re.sub(r"(^|;)(?=\W*[-=+@])", r"\1'", text)
 
 
 def _cell(value: object, decimals: int | None) -> str:

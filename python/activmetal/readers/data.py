@@ -47,7 +47,7 @@ def read_table(
         decimal: "." or ",", if that cannot be told.
         encoding: That of a text file that is not Unicode, such as "cp1252".
         as_text: Convert nothing. The cells of a text file are strings as written, and "" if
-            empty; those of JSON, a workbook or Parquet keep their types.
+            empty; those of JSON, a workbook or Parquet keep their types. Row names are the index.
     """
     options = Options(sheet=sheet, header=header, decimal=decimal, encoding=encoding, as_text=True)
     with reading(path):
@@ -56,7 +56,8 @@ def read_table(
         if cells.empty:
             raise InputError("it has no rows; give a header and a row per example")
         if cells.columns[0] in ("", "Unnamed: 0"):
-            cells = cells.iloc[:, 1:]
+            names, cells = pd.Index(cells.iloc[:, 0], name=""), cells.iloc[:, 1:]
+            cells = cells.set_axis(names) if as_text else cells
         if "" in cells.columns:
             column = table.headings.index("", 1) + 1
             raise InputError(f"column {column} has values but no heading; name it")

@@ -48,9 +48,10 @@ def judge(
         return None, ""
     if target.is_sorted_by(values):
         return (Unused("leak"), LEAK) if counter and kind == "number" else (None, SUSPECT)
-    if kind == "date" or distinct < len(known) or target.depends_on_number(values, list(others)):
-        return None, ""
-    return Unused("identifier"), USELESS
+    numbers_rows = counter and kind == "number" and distinct == len(known)
+    if numbers_rows and not target.depends_on_number(values, list(others)):
+        return Unused("identifier"), USELESS
+    return None, ""
 
 
 def is_named_as_id(name: Hashable) -> bool:

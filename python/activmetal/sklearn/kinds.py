@@ -113,11 +113,12 @@ def _are_numbers(texts: pd.Series[str], decimal: str) -> bool:
     if np.isfinite(plain_numbers(texts, decimal)).all():
         return True
     found = [each for text in texts if (each := measure(text, decimal))]
-    units = {each.unit for each in found}
-    if len(found) == len(texts) and len(units) == 1:
+    units, fractions = {each.unit for each in found}, sum(each.value % 1 != 0 for each in found)
+    exact = sum(not each.bound for each in found)
+    if len(found) == len(texts) and len(units) == 1 and exact > len(found) / 2:
         return True
-    # A few mixed cells, such as 1, 2 and 2A, lose nothing as levels.
-    varied = len(found) > FEW_LEVELS or sum(each.value % 1 != 0 for each in found) >= 3
-    lettered = len(units) > 1 and all(len(unit) == 1 and unit.isupper() for unit in units)
-    codes = lettered and not any(each.value % 1 for each in found)  # Seats, such as 12A and 12B.
-    return varied and len(found) >= 0.75 * len(texts) and len(units) <= MOST_UNITS and not codes
+    if not fractions and units & {"A", "a"}:  # Codes, such as the seats 12A and 12B.
+        return False
+    # A few mixed cells, such as 1, 2 and "many", lose nothing as levels.
+    varied = exact > FEW_LEVELS or fractions >= 3
+    return varied and len(found) >= 0.75 * len(texts) and len(units) <= MOST_UNITS

@@ -19,6 +19,7 @@ Task = Literal["classification", "regression"]
 
 FEW_CLASSES = 20
 _CLASS_NAME = re.compile(r"(\w+ )?(class|label|category|species|type)( id| code| no)?|code")
+_TRUTH = {"true", "false"}
 _COUNT_NAME = re.compile(r"\b(n|num|number|count|total|per)\b")
 _REGRESSION_SCORER = re.compile(r"error|r2|variance|deviance")
 
@@ -36,8 +37,9 @@ def read_target(
     Raises:
         InputError: If the cells do not suit the task.
     """
-    texts = pd.Series(as_text(column), column.index, object, column.name)
-    numbers, words = _split(column, texts)
+    numbers = exact_numbers(column)
+    words, numbers = _texts(column[numbers.isna()]), numbers.dropna()
+    words = words[~are_blank(words)]
     numeric = numbers.nunique() > max(FEW_CLASSES, words.nunique()) or (
         words.empty and len(numbers) > 0
     )
@@ -58,10 +60,12 @@ def read_target(
             )
         target = numbers
     elif numeric and words.empty:
-        target = texts[numbers.index] if padded or (numbers % 1).any() else numbers.astype(int)
+        target = (
+            _texts(column[numbers.index]) if padded or (numbers % 1).any() else numbers.astype(int)
+        )
     else:
         # Among words, "NA" or "-" may well be a class.
-        target = _one_spelling(texts[~texts.isin(["", "?"])])
+        target = _one_spelling(_texts(column).mask(lambda texts: texts.isin(["", "?"])).dropna())
     if task != "regression":
         if target.nunique() > max(FEW_CLASSES, len(target) / 2):
             raise InputError(
@@ -69,29 +73,28 @@ def read_target(
                 f"{len(target)} rows, so it is "
                 + ("no class; use --task regression" if numeric else "neither a class nor a number")
             )
-        if set(texts[target.index].drop_duplicates().str.lower()) == {"true", "false"}:
+        if {text.lower() for text in _texts(column[target.index].drop_duplicates())} == _TRUTH:
             target = target.astype(bool)
     if target.nunique() < 2:
         raise InputError(f"the target {column.name!r} needs at least two different values")
     return task or "classification", target.rename(column.name)
 
 
-def _split(
-    column: pd.Series[Any], texts: pd.Series[str]
-) -> tuple[pd.Series[float], pd.Series[str]]:
-    """The cells that are exact numbers in one unit, and those that are neither that nor blank."""
-    decimal = decimal_mark(texts.unique()[:1000]) or column.attrs.get("decimal") or "."
-    form = NumberFormat.of(column, decimal)
+def exact_numbers(column: pd.Series[Any]) -> pd.Series[float]:
+    """The cells that are numbers in the commonest unit, with no remark such as "<". Others NaN."""
+    form = NumberFormat()
+    if column.dtype.kind not in "biuf":
+        mark = decimal_mark(distinct_texts(column)[1][:1000]) or column.attrs.get("decimal")
+        form = NumberFormat.of(column, mark or ".")
     features = form.read(column).features
     numbers = pd.Series(features[""], column.index)
-    if form.remarks:
-        numbers = numbers.where(features[" remark"] == "")
-    if (
-        any(form.units) and numbers.nunique() <= FEW_CLASSES
-    ):  # Classes such as "1st" and "36 months".
-        numbers[:] = np.nan
-    rest = texts[numbers.isna()]
-    return numbers.dropna(), rest[~are_blank(rest)]
+    if any(form.units) and numbers.nunique() <= FEW_CLASSES:  # Such as "1st" and "36 months".
+        return numbers * np.nan
+    return numbers.where(features[" remark"] == "") if form.remarks else numbers
+
+
+def _texts(column: pd.Series[Any]) -> pd.Series[str]:
+    return pd.Series(as_text(column), column.index, object)
 
 
 def _are_codes(numbers: pd.Series[float], name: object) -> bool:
