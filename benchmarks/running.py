@@ -11,6 +11,7 @@ import numpy as np
 
 import activmetal as am
 from activmetal.runners.command import Command
+from activmetal.search.command import command_template
 
 REPEATS = 3
 EVALS = 100
@@ -79,7 +80,10 @@ def main():
     show(f"Overhead {each}, in process", f"{milliseconds_each(row.get):.2f} ms", limit)
     show(f"Overhead {each}, two workers", f"{milliseconds_each(row.get, n_jobs=2):.2f} ms", limit)
     with tempfile.TemporaryDirectory() as folder:
-        echo = Command(["sh", "-c", "echo 1", "{algorithm}"], Path(folder))
+        echo = Command(
+            command_template(["sh", "-c", "echo 1", "{algorithm}"], history, None, None),
+            Path(folder),
+        )
         show(f"A shell's `echo`, {each}", f"{milliseconds_each(echo, timeout=math.inf):.2f} ms")
     first, last = milliseconds_to_tell()
     show(f"The first and the {TELLS:,}th `tell`", f"{first:.2f} ms, {last:.2f} ms", "the same")

@@ -8,7 +8,9 @@ from .history import History as History
 from .history import Range as Range
 from .history import Space as Space
 from .journal import Journal as Journal
+from .readers import read_costs as read_costs
 from .readers import read_history as read_history
+from .readers import read_space as read_space
 from .readers import read_table as read_table
 from .readers.builtin import load_history as load_history
 from .readers.builtin import make_artificial as make_artificial

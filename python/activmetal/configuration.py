@@ -5,6 +5,7 @@ Workers load this within a run's time limit, so it imports neither NumPy nor pan
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NoReturn
@@ -66,6 +67,10 @@ class Configuration(dict[str, Any]):
 
     def _key(self) -> Hashable:
         return frozenset([(name, identity(value)) for name, value in self.items()])
+
+    def to_json(self) -> str:
+        """Plain JSON, for a program to read. Tuples are lists, and objects are their repr."""
+        return json.dumps(self, default=repr)
 
     def stored(self) -> dict[str, Any]:
         """As JSON can hold it. Tuples and dictionaries are tagged, and objects are their repr."""

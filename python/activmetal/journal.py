@@ -5,9 +5,10 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from copy import copy
+from functools import partial
 from io import FileIO
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from activmetal.atomic import exclusive
 from activmetal.errors import InputError
@@ -17,6 +18,9 @@ from activmetal.runners.run import Run, finite
 MARK = "activmetal_journal"
 OPENING = f'{{"{MARK}": '.encode()
 STORED = ("algorithm", "score", "seconds", "cause", "details")
+PATIENCE_SECONDS = 3600
+
+Event = Literal["ask", "cancel", "reopen"]
 
 
 class Entry(NamedTuple):
@@ -24,7 +28,7 @@ class Entry(NamedTuple):
 
     elapsed: float
     run: Run | None = None
-    event: Literal["reopen"] | None = None
+    event: Event | None = None
 
 
 class Journal:
@@ -34,12 +38,16 @@ class Journal:
         path: The file, which is made if it is missing.
         subject: Anything that JSON can hold and that says what is being searched, such as the
             dataset's name. A file with another subject is refused.
+        shared: Whether several searches take turns with the file. Each then records its asks,
+            waits for the lock, and learns what the others did, so no two make the same pick.
     """
 
-    def __init__(self, path: str | os.PathLike[str], subject: Any = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], subject: Any = None, shared: bool = False
+    ) -> None:
         self.path = Path(path).expanduser().absolute()
         self.subject = _plain(subject)
-        self._held = False
+        self.shared, self._held = shared, False
         self._count, self._end, self._last = 0, 0, b""  # The lines read, their size, the last.
 
     def open(
@@ -61,20 +69,30 @@ class Journal:
         if len(names) < len(known):
             raise InputError("a journal cannot tell these candidates apart; name them with text")
         self._count, self._end, self._last = 0, 0, b""
-        lines = self.read()
-        if (header := next(lines, None)) is None:
-            header = {MARK: 1, "direction": direction, "subject": self.subject}
-            self._write(header | {"candidates": _plain(list(candidates))})
-            _sync_folder(self.path.parent)
-            return []
+        self._decode = partial(_entry, names=names, label=label, finished=set())
+        with self._lock() if self.shared else nullcontext():
+            if (header := next(self.read(), None)) is None:
+                header = {MARK: 1, "direction": direction, "subject": self.subject}
+                self._write(header | {"candidates": _plain(list(candidates))})
+                _sync_folder(self.path.parent)
+                return []
         self._check(header, direction, names if candidates else {})
-        finished: set[Any] = set()
+        return self._news()
+
+    def outline(self) -> tuple[Any, list[Any]]:
+        """The direction and every algorithm that the file names."""
+        header, *lines = list(Journal(self.path).read()) or [None]
+        if header is None:
+            raise InputError(f"there is no journal {self.path}; activmetal ask starts one")
         try:
-            return [_entry(line, names, label, finished) for line in lines]
-        except InputError:
-            raise
-        except (KeyError, TypeError, ValueError):
-            raise self._damaged(self._count) from None
+            lines += [{"algorithm": name} for name in header["candidates"]]
+            names = [_hashable(line["algorithm"]) for line in lines if "algorithm" in line]
+            stored = [line["configuration"] for line in lines if "configuration" in line]
+            return header["direction"], [*names, *map(Configuration.from_stored, stored)]
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise InputError(
+                f"{self.path} is damaged; open it with its history to see where"
+            ) from None
 
     def read(self) -> Iterator[dict[str, Any]]:
         """The lines that this object has not read or written yet. A crash may tear the last."""
@@ -103,30 +121,54 @@ class Journal:
             fields = {"configuration": run.algorithm.stored()} | fields | {"algorithm": None}
         line = {key: _plain(value) for key, value in fields.items() if value is not None}
         try:
-            self._write(line | {"elapsed": elapsed})
+            self._write(line := line | {"elapsed": elapsed})
         except OSError as error:
             lost = "" if run is None else f" {run.algorithm!r} (score {run.score})"
             message = f"cannot record{lost} in the journal: {error.strerror or error}"
             raise OSError(error.errno, message, str(self.path)) from error
+        self._decode(line)  # It keeps track of what has a result.
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Be the only writer. Blocks may nest."""
-        with nullcontext() if (held := self._held) else exclusive(self.path):
-            if next(copy(self).read(), None) is not None:  # An editor takes no lock.
-                raise self._changed()
+    def locked(self) -> Iterator[list[Entry]]:
+        """Be the only writer, and get what others added to a shared file. Blocks may nest."""
+        with self._lock():
+            news = self._news() if self.shared else []
+            self._require_unchanged()
+            yield news
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        wait = PATIENCE_SECONDS if self.shared else 0
+        with nullcontext() if (held := self._held) else exclusive(self.path, wait):
             self._held = True
             try:
                 yield
             finally:
                 self._held = held
 
+    def _news(self) -> list[Entry]:
+        try:
+            return [self._decode(line) for line in self.read()]
+        except InputError:
+            raise
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise self._damaged(self._count) from None
+
+    def _require_unchanged(self) -> None:
+        if next(copy(self).read(), None) is not None:  # An editor takes no lock.
+            raise self._changed()
+
     def _write(self, line: dict[str, Any]) -> None:
         text = json.dumps(line, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
         if self._last and not self._last.endswith(b"\n"):
             text = b"\n" + text
-        with self.locked(), FileIO(self.path, "r+" if self._end else "w") as file:
-            if "event" in line or "configuration" in line:  # Format 1 has neither.
+        with self._lock():
+            self._require_unchanged()
+            self._put(text, "event" in line or "configuration" in line)
+
+    def _put(self, text: bytes, needs_format_2: bool) -> None:
+        with FileIO(self.path, "r+" if self._end else "w") as file:
+            if needs_format_2:
                 file.write(OPENING + b"2")
             try:
                 file.truncate(file.seek(self._end))
@@ -140,7 +182,9 @@ class Journal:
             self._passed(text)
 
     def _passed(self, text: bytes) -> None:
-        self._count, self._end, self._last = self._count + 1, self._end + len(text), text
+        # Another writer may change the header's digit.
+        self._last = text if self._count else text[len(OPENING) + 1 :]
+        self._count, self._end = self._count + 1, self._end + len(text)
 
     def _check(self, header: dict[str, Any], direction: str, names: dict[str, Any]) -> None:
         if header[MARK] not in (1, 2):
@@ -183,9 +227,10 @@ def _entry(
         key = _key(line["algorithm"])
         algorithm = names.get(key)
     score = finite(line.get("score"))
-    if event not in (None, "reopen") or (event is None and key in finished):
+    if event not in (None, *get_args(Event)) or (event is None and key in finished):
         raise ValueError("an unknown event, or a second result")
-    (finished.discard if event else finished.add)(key)
+    if event in (None, "reopen"):
+        (finished.discard if event else finished.add)(key)
     cause = str(line["cause"]) if score is None and not event else None
     run = Run(algorithm, score, finite(line.get("seconds")), cause, line.get("details"))
     return Entry(elapsed, run, event) if algorithm is not None else Entry(elapsed)
@@ -208,6 +253,10 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return value if isinstance(value, str | int | float | None) else repr(value)
+
+
+def _hashable(name: Any) -> Any:
+    return tuple(map(_hashable, name)) if isinstance(name, list) else name
 
 
 def _key(name: Any) -> str:

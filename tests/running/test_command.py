@@ -11,7 +11,7 @@ import pytest
 from activmetal import History, Search, read_history
 from activmetal.runners.command import Command, read_score
 from activmetal.runners.run import RunFailed, SetupError
-from activmetal.search.command import ROUNDS, command_journal, run_command
+from activmetal.search.command import ROUNDS, command_journal, command_template, run_command
 from activmetal.search.rows import add_row
 
 SCRIPT = """
@@ -131,7 +131,7 @@ def test_so_is_a_disk_that_fills_up(history):
     Path("a.out").symlink_to("/dev/full")
     search = Search(history, "median")
     with pytest.raises(SetupError, match="No space"):
-        search.run(Command(list(TRAIN[1:]), Path()))
+        search.run(Command(command_template(list(TRAIN[1:]), history, None, None), Path()))
     assert (search.runs, search.pending) == ((), ())
 
 

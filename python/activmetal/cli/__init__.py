@@ -15,7 +15,18 @@ from typing import Any, NoReturn
 from activmetal.errors import InputError
 from activmetal.text import plain
 
-COMMANDS = ("evaluate", "paper", "recommend", "run", "fit", "predict", "inspect", "cofirank")
+COMMANDS = (
+    "evaluate",
+    "paper",
+    "recommend",
+    "ask",
+    "tell",
+    "run",
+    "fit",
+    "predict",
+    "inspect",
+    "cofirank",
+)
 
 
 class Parser(argparse.ArgumentParser):

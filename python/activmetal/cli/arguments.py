@@ -27,7 +27,7 @@ def add_history_arguments(parser: argparse.ArgumentParser, required: bool = True
         metavar="HISTORY",
         nargs="+" if required else "*",
         help="results files, a folder, or one of artificial, statlog, openml, automl, oboe, "
-        "classification and regression" + ("" if required else " (default: a generated matrix)"),
+        "classification and regression",
     )
     group = parser.add_argument_group("reading the history")
     directions = group.add_mutually_exclusive_group()

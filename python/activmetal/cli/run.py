@@ -1,7 +1,8 @@
 """Run a program on each pick, and report the best.
 
-The program gets the name in place of {algorithm}, and prints the score as its last line. Example:
-activmetal run past.csv --maximize --max-evals 10 -- python train.py {algorithm}
+The program gets the name in place of {algorithm}, a parameter in place of {its_name}, or all of
+them as JSON in place of {config}. It prints the score as its last line. Example: activmetal run
+past.csv --maximize --max-evals 10 -- python train.py {algorithm}
 """
 
 from __future__ import annotations
@@ -13,8 +14,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from activmetal.cli.arguments import add_history_arguments, as_labels, history_from
+from activmetal.cli.arguments import add_history_arguments
 from activmetal.cli.output import print_json, print_table
+from activmetal.cli.searching import add_search_arguments, search_options, typed_form
 from activmetal.errors import InputError
 from activmetal.text import plain
 
@@ -27,7 +29,7 @@ LIMITS = ("max_evals", "max_seconds", "timeout", "stop_below", "max_streak")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
     parser.usage = "%(prog)s HISTORY [options] -- COMMAND ..."
-    add_history_arguments(parser)
+    add_history_arguments(parser, required=False)
     parser.set_defaults(command=[])  # The parser fills in what follows --.
     add = parser.add_argument_group("limits, counted across resumes").add_argument
     add("--max-evals", type=int, metavar="N", help="how many algorithms to run (default: all)")
@@ -41,16 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="quick failures in a row (default: 5)",
     )
-    add = parser.add_argument_group("searching").add_argument
+    add = add_search_arguments(parser).add_argument
     add("--jobs", type=int, metavar="N", help="runs at once; -1 for every core (default: 1)")
-    add("--strategy", default="auto", metavar="NAME", help="default: auto")
-    add("--candidates", nargs="+", action="extend", metavar="NAME", help="default: the history's")
-    add(
-        "--cost",
-        choices=("evaluations", "seconds"),
-        help="what to spend little of (default: seconds under --max-seconds, if they are known)",
-    )
-    add("--seed", type=int, default=0, help="for strategies that draw at random (default: 0)")
     add("--quiet", action="store_true", help="show no progress")
     group = parser.add_argument_group("keeping results")
     add = group.add_mutually_exclusive_group().add_argument
@@ -64,20 +58,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Search, and print the runs."""
-    from activmetal.runners.command import check
     from activmetal.search import Search
-    from activmetal.search.command import command_journal, output_folder, run_command
+    from activmetal.search.command import (
+        command_journal,
+        command_template,
+        output_folder,
+        passed_space,
+        run_command,
+    )
     from activmetal.search.rows import add_row
 
     command = args.command
-    history = history_from(args)
-    names = as_labels(args.candidates, history.algorithms) if args.candidates else None
-    check(command, names or history.algorithms)
+    options = search_options(args)
+    history, space = options["history"], options["space"]
+    command_template(command, history, options["candidates"], space)
+    if space is not None:
+        options["space"] = passed_space(command, space)
+        if left := [name for name in space.parameters if name not in options["space"].parameters]:
+            _note(f"not tuned, as the command does not pass them: {', '.join(left)}")
     if (args.add_row is None) != (args.save_to is None):
         raise InputError("--add-row DATASET and --save-to FILE go together; give both")
-    cost: Any = args.cost or ("seconds" if args.max_seconds and history.timed else "evaluations")
+    if args.cost is None and args.max_seconds and history.timed:
+        options["cost"] = "seconds"
     journal = command_journal(command, args.journal, args.resume, args.fresh)
-    search = Search(history, args.strategy, names, cost, args.seed, journal)
+    search = Search(**options, journal=journal)
     if args.save_to is not None:
         add_row(search, args.add_row, args.save_to, check_only=True)
     where = _short(journal.path)
@@ -116,9 +120,10 @@ def _report(search: Search, kept: dict[str, Any], as_json: bool) -> None:
     table = table.sort_values("score", ascending=search.history.sign < 0, kind="stable")
     table["cause"] = table["cause"].fillna("")
     print_table(table.round({"seconds": 2}).drop(columns=[] if failed else "cause"))
-    print(f"\nbest: {plain(best.algorithm)}, with score {best.score}")
+    of = f" of {len(search.candidates)}" if search.candidates else ""
+    print(f"\nbest: {typed_form(best.algorithm)}, with score {best.score}")
     print(
-        f"spent: {len(runs)} of {len(search.candidates or ())} evaluations"
+        f"spent: {len(runs)}{of} evaluations"
         + (f" ({failed} failed)" if failed else "")
         + f", {search.elapsed:.1f} seconds"
     )

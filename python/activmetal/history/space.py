@@ -69,6 +69,11 @@ class Space:
         return cls([spanning(each) for names, each in members.items() if names])
 
     @property
+    def parameters(self) -> list[str]:
+        """The names of the parameters in any branch."""
+        return list(dict.fromkeys(chain.from_iterable(self.branches)))
+
+    @property
     def size(self) -> float:
         """How many configurations it has, which is infinite with a continuous parameter."""
         return sum(math.prod(each.size for each in branch.values()) for branch in self.branches)

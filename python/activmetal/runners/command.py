@@ -3,19 +3,14 @@
 import hashlib
 import os
 import re
-import shlex
-import shutil
 import subprocess
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from activmetal.errors import InputError
 from activmetal.runners.run import RunFailed, SetupError, describe_exit, finite
+from activmetal.runners.template import Template
 
-PLACEHOLDER = "{algorithm}"
-SHELLS = {"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}
 TAIL_BYTES = 65_536
 LABEL = re.compile(r"[^\W\d][\w @/()-]*[:=]")
 COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
@@ -23,20 +18,22 @@ COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 @dataclass(frozen=True)
 class Command:
-    """Runs `arguments` with the name in place of {algorithm}, and keeps the output in `folder`."""
+    """Runs a command line for each algorithm, and keeps the output in `folder`."""
 
-    arguments: list[str]
+    template: Template
     folder: Path
 
     def __call__(self, algorithm: object) -> float:
-        stem = self.folder / _file_name(str(algorithm))
+        stem = self.folder / _file_name(
+            algorithm if isinstance(algorithm, str) else repr(algorithm)
+        )
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)  # A program may print secrets.
             with (
                 Path(f"{stem}.out").open("w+b", 0) as out,
                 Path(f"{stem}.err").open("w+b", 0) as err,
             ):
-                status = self._call(str(algorithm), out, err)
+                status = self._call(self.template.fill(algorithm), out, err)
                 result, complaint = _last_line(out), _last_line(err)
         except OSError as error:
             raise SetupError(f"cannot write the output to {self.folder}: {error}") from error
@@ -44,8 +41,7 @@ class Command:
             raise RunFailed(describe_exit(status), (complaint or result)[:300])
         return read_score(result)
 
-    def _call(self, name: str, out: IO[bytes], err: IO[bytes]) -> int:
-        arguments = [each.replace(PLACEHOLDER, name) for each in self.arguments]
+    def _call(self, arguments: list[str], out: IO[bytes], err: IO[bytes]) -> int:
         # Python would otherwise hold back what it prints, and lose it if the run is killed.
         environment = {"PYTHONUNBUFFERED": "1"} | dict(os.environ)
         try:
@@ -64,42 +60,6 @@ def read_score(line: str) -> float:
         printed = f"it is {line[:100]!r}" if line else "it printed nothing"
         raise RunFailed("the last line of standard output must be the score", printed)
     return score
-
-
-def check(arguments: list[str], names: Iterable[object]) -> None:
-    """Refuse a command that cannot work, before every algorithm is blamed for it."""
-    if not any(PLACEHOLDER in each for each in arguments):
-        raise InputError(
-            f"the command lacks {PLACEHOLDER}, so every run would be the same; "
-            f"write, say, -- python train.py {PLACEHOLDER}"
-        )
-    program = arguments[0]
-    if not shutil.which(program) and (PLACEHOLDER not in program or " " in program):
-        if Path(program).is_file():
-            hint = "write ./ or its interpreter before it, and check that it is executable"
-        elif " " in program:
-            hint = "give the command as separate words, not in one pair of quotes"
-        else:
-            hint = "check its name and PATH"
-        raise InputError(f"cannot run {program!r}; {hint}")
-    if _in_shell_script(arguments):
-        for name in map(str, names):
-            if shlex.quote(name) != name:
-                raise InputError(
-                    f"the shell would read the name {name!r} as code; pass it as an argument: "
-                    f"""sh -c 'train "$1"' sh {PLACEHOLDER}"""
-                )
-
-
-def _in_shell_script(arguments: list[str]) -> bool:
-    """Whether the placeholder is in the text that follows a shell's -c."""
-    shell = wanted = False
-    for each in arguments:
-        if wanted and not each.startswith("-"):
-            return PLACEHOLDER in each
-        wanted = wanted or (shell and re.fullmatch(r"-[a-z]*c[a-z]*", each) is not None)
-        shell = shell or Path(each).name in SHELLS
-    return False
 
 
 def _last_line(file: IO[bytes]) -> str:

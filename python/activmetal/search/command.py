@@ -3,15 +3,19 @@
 import hashlib
 import math
 import secrets
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from activmetal.atomic import exclusive
+from activmetal.configuration import as_label
 from activmetal.errors import InputError
+from activmetal.history import History, Space
 from activmetal.journal import Journal
-from activmetal.runners.command import Command, check
+from activmetal.runners.command import Command
 from activmetal.runners.run import Run
+from activmetal.runners.template import Template
 from activmetal.search.search import Search
 
 ROOT = Path("activmetal-runs")
@@ -69,22 +73,46 @@ def command_journal(
 
 
 def run_command(search: Search, command: list[str], **options: Any) -> Run:
-    """Run a program on each pick, with the name in place of {algorithm}, and give the best run.
+    """Run a program on each pick, and give the best run.
 
     Args:
         search: One with a journal, beside which the programs' output goes.
-        command: The program and its arguments. The last line that it prints is the score.
+        command: The program and its arguments, with {algorithm}, {config} or a parameter's name in
+            braces. The last line that it prints is the score.
         **options: As for `Search.run`.
     """
     if search.journal is None:
         raise InputError("give the search a journal, such as command_journal(command)")
-    check(command, search.candidates or ())
+    template = command_template(command, search.history, search.candidates, search.space)
     if options.get("timeout") is None and options.get("executor") is None:
         options["timeout"] = math.inf  # Only workers stop a program's children.
     _marker(search.journal).touch()
-    best = search.run(Command(command, output_folder(search.journal)), **options)
+    best = search.run(Command(template, output_folder(search.journal)), **options)
     _marker(search.journal).unlink(missing_ok=True)
     return best
+
+
+def command_template(
+    command: list[str], history: History, candidates: Iterable[Any] | None, space: Space | None
+) -> Template:
+    """The command, checked against everything that a search could put into it."""
+    if space is not None:
+        values = [{name: domain.choices for name, domain in b.items()} for b in space.branches]
+        return Template.checked(command, {}, values)
+    listed = list(map(as_label, history.algorithms if candidates is None else candidates))
+    described = {each: history.describe(each) for each in listed}
+    values = [{name: [value] for name, value in each.items()} for each in described.values()]
+    names = {name: each for name, each in described.items() if name is not each}
+    return Template.checked(command, names, values)
+
+
+def passed_space(command: list[str], space: Space) -> Space:
+    """The space less the parameters that the command does not pass on, which cannot be tuned."""
+    template = command_template(command, History([], "maximize"), None, space)
+    branches = [
+        {n: domain for n, domain in b.items() if template.passes(n)} for b in space.branches
+    ]
+    return Space([each for i, each in enumerate(branches) if each not in branches[:i]])
 
 
 def output_folder(journal: Journal) -> Path:

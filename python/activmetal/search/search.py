@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -69,7 +70,7 @@ class Search:
         self._features = features
         self._tasks = Tasks(history, self.candidates, self.space, cost, features, seed)
         self._runs: dict[Hashable, Run] = {}
-        self._pending: dict[Hashable, None] = {}
+        self._pending: dict[Hashable, Mapping[str, Any] | None] = {}
         self._best: Run | None = None
         self.elapsed = 0.0
         """The seconds that `run` has spent, also before a resume."""
@@ -83,6 +84,15 @@ class Search:
             ):
                 self._replay(entry)
 
+    @classmethod
+    def from_journal(cls, path: str | PathLike[str], shared: bool = True) -> Search:
+        """A search that knows only its journal: enough to tell results and to see the state."""
+        journal = Journal(path, shared=shared)
+        direction, algorithms = journal.outline()
+        if not algorithms:
+            raise InputError(f"nothing was asked for in {path} yet; use activmetal ask")
+        return cls(History([], direction), candidates=algorithms, journal=journal)
+
     @property
     def runs(self) -> tuple[Run, ...]:
         """Every finished run, failed ones too, in the order told."""
@@ -94,20 +104,31 @@ class Search:
         return tuple(self._pending)
 
     @property
+    def asks(self) -> dict[Any, Mapping[str, Any]]:
+        """The pending algorithms of a shared journal, with when each was `asked`, and its `job`."""
+        return {name: noted for name, noted in self._pending.items() if noted is not None}
+
+    @property
     def best(self) -> Run | None:
         """The best run so far, the earliest of equals; None before the first score."""
         return self._best
 
-    def ask(self, seconds_left: float | None = None) -> Any:
+    def ask(self, seconds_left: float | None = None, job: str | None = None) -> Any:
         """The algorithm to run next, or None when nothing is left.
 
         It stays pending until `tell`, `fail` or `cancel`. With `seconds_left`, the default
-        strategy prefers runs that should finish in that time.
+        strategy prefers runs that should finish in that time. A shared journal records the ask,
+        with `job` as a note of who runs it.
         """
-        algorithm = self._board.pick(seconds_left)
-        if algorithm is not None:
-            self._pending[algorithm] = None
-            self._board.start(algorithm)
+        with self._turn():
+            algorithm = self._board.pick(seconds_left)
+            if algorithm is None:
+                return None
+            if self.journal is not None and self.journal.shared:
+                noted = {"asked": datetime.now().astimezone().isoformat("T", "seconds"), "job": job}
+                self._record(Entry(self.elapsed, Run(algorithm, None, details=noted), "ask"))
+            else:
+                self._start(Run(algorithm, None))
         return algorithm
 
     def tell(self, algorithm: Any, score: float, seconds: float | None = None) -> None:
@@ -130,16 +151,19 @@ class Search:
 
     def cancel(self, algorithm: Any) -> None:
         """Take back a pending ask, so that the algorithm can be offered again."""
-        if (label := self._unfinished(algorithm)) in self._pending:
-            self._board.cancel(label)
-            del self._pending[label]
+        with self._turn():
+            if (label := self._unfinished(algorithm)) in self._pending:
+                recorded = self._pending[label] is not None
+                entry = Entry(self.elapsed, Run(label, None), "cancel")
+                (self._record if recorded else self._replay)(entry)
 
     def reopen(self, algorithm: Any) -> None:
         """Take back a failure, so that the algorithm can be offered again."""
-        run = self._runs.get(self._choices.label(algorithm))
-        if run is None or run.score is not None:
-            raise InputError(f"{algorithm!r} has not failed, so there is nothing to reopen")
-        self._record(Entry(self.elapsed, Run(run.algorithm, None), "reopen"))
+        with self._turn():
+            run = self._runs.get(self._choices.label(algorithm))
+            if run is None or run.score is not None:
+                raise InputError(f"{algorithm!r} has not failed, so there is nothing to reopen")
+            self._record(Entry(self.elapsed, Run(run.algorithm, None), "reopen"))
 
     def run(
         self,
@@ -180,7 +204,7 @@ class Search:
         plan = Plan(
             objective, max_evals, max_seconds, timeout, n_jobs, executor, stop_below, max_streak
         )
-        with nullcontext() if self.journal is None else self.journal.locked():
+        with self._turn(whole_run=True):
             return drive(self, plan, progress)
 
     def extended_history(self, dataset: Hashable, history: History | None = None) -> History:
@@ -229,11 +253,22 @@ class Search:
     def _finish(
         self, algorithm: Any, score: float | None, seconds: float | None, cause: str | None
     ) -> None:
-        label = self._unfinished(algorithm)
         spent = finite(seconds)
         if seconds is not None and (spent is None or spent < 0):
             raise InputError(f"the seconds of {algorithm!r} must be 0 or more, not {seconds!r}")
-        self._record(Entry(self.elapsed, Run(label, score, spent, cause)))
+        with self._turn():
+            self._record(Entry(self.elapsed, Run(self._unfinished(algorithm), score, spent, cause)))
+
+    @contextmanager
+    def _turn(self, whole_run: bool = False) -> Iterator[None]:
+        """Hold a shared journal, or any for a whole run, and catch up with the other searches."""
+        if self.journal is None or not (self.journal.shared or whole_run):
+            yield
+            return
+        with self.journal.locked() as news:
+            for entry in news:
+                self._replay(entry)
+            yield
 
     def _record(self, entry: Entry) -> None:
         """The disk comes first, so that a failed write changes nothing."""
@@ -244,7 +279,19 @@ class Search:
     def _replay(self, entry: Entry) -> None:
         self.elapsed = max(self.elapsed, entry.elapsed)
         if entry.run is not None:
-            (self._forget if entry.event == "reopen" else self._remember)(entry.run)
+            events = {"ask": self._start, "cancel": self._cancel, "reopen": self._forget}
+            events.get(entry.event or "", self._remember)(entry.run)
+
+    def _start(self, run: Run) -> None:
+        self._pending[run.algorithm] = run.details
+        if board := self._board_with(run.algorithm):
+            board.start(run.algorithm)
+
+    def _cancel(self, run: Run) -> None:
+        if run.algorithm in self._pending:
+            del self._pending[run.algorithm]
+            if board := self._board_with(run.algorithm):
+                board.cancel(run.algorithm)
 
     def _forget(self, run: Run) -> None:
         self.reopened.add(run.algorithm)
@@ -258,10 +305,17 @@ class Search:
             best = None if self._best is None else self._best.score
             if best is None or self.history.sign * (run.score - best) > 0:
                 self._best = run
-        if "_board" in vars(self) and self.candidates and self._board.models(run.algorithm):
-            self._board.finish(run)
-        else:
+        if self.candidates is None:  # Each result calls for a new pool.
             vars(self).pop("_board", None)
+        elif board := self._board_with(run.algorithm):
+            board.finish(run)
+
+    def _board_with(self, algorithm: Hashable) -> Board | None:
+        """The board, if one is built. One that lacks this algorithm is dropped."""
+        if "_board" in vars(self) and self._board.models(algorithm):
+            return self._board
+        vars(self).pop("_board", None)
+        return None
 
     def _unfinished(self, algorithm: Any) -> Any:
         label = self._choices.label(algorithm)
