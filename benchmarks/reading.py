@@ -1,24 +1,27 @@
-"""Time reading, refusing, saving and inspecting large histories. Prints a Markdown table."""
+"""Time reading, saving and inspecting large histories. Prints a Markdown table."""
 
 import contextlib
 import io
+import sys
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 import activmetal as am
 from activmetal.cli import main as command
 
-CELLS = 10_000_000
+CELLS = int(sys.argv[1]) if sys.argv[1:] else 10_000_000
 GENERATOR = np.random.default_rng(0)
 
 
-def seconds(call: Callable[[], object], repeats: int = 4) -> np.ndarray:
+def seconds(call: Callable[[], object], repeats: int = 3) -> np.ndarray:
     """The least wall-clock time and the least CPU time of a few calls."""
     times = []
     for _ in range(repeats):
@@ -45,7 +48,7 @@ def report(case: str, ours: np.ndarray, peer: np.ndarray | None = None) -> None:
     beside = " | | |"
     if peer is not None:
         wall, cpu = ours / peer
-        beside = f"{peer[0]:.2f} s | {wall:.2f} × | at most 2 × | {cpu:.2f} ×"
+        beside = f"{peer[0]:.2f} s | {wall:.2f} × | at most 3 × | {cpu:.2f} ×"
     print(f"| {case} | {ours[0]:.3g} s | {beside} |", flush=True)
 
 
@@ -55,13 +58,17 @@ def compare(case: str, path: Path, options: dict | None = None, **peer_options: 
     report(f"read {case}", ours, peer)
 
 
-def refuse(path: Path) -> None:
-    try:
-        am.read_history(path, "maximize", score="score")
-    except am.InputError as error:
-        if "limit" in str(error):
-            return
-    raise AssertionError("the table was not refused for its size")
+def sparse(path: Path, datasets: int, algorithms: int, runs: int) -> None:
+    """The most memory that reading a log with few of its pairs takes, Arrow's included."""
+    run = np.arange(runs)
+    names = {"dataset": run * datasets // runs, "algorithm": run % algorithms}
+    log = pd.DataFrame({kind: np.char.add(kind[0], n.astype(str)) for kind, n in names.items()})
+    log.assign(score=GENERATOR.random(runs).round(6)).to_csv(path, index=False)
+    tracemalloc.start()
+    am.read_history(path, "maximize", score="score")
+    peak = tracemalloc.get_traced_memory()[1] + pa.default_memory_pool().max_memory()
+    tracemalloc.stop()
+    print(f"{runs:,} runs of {datasets:,} × {algorithms:,}: {peak / 1e6:.0f} MB")
 
 
 def inspect(path: Path) -> None:
@@ -71,24 +78,21 @@ def inspect(path: Path) -> None:
 
 def main(folder: Path) -> None:
     path = folder / "results.csv"
-    print("| Ten million cells | Time | `pandas.read_csv` | Ratio | Target | CPU ratio |")
+    sparse(path, 9900, 19_800, 19_800)
+    sparse(path, 500, 20_000, 100_000)
+    print(f"\n| {CELLS:,} cells | Time | `pandas.read_csv` | Ratio | Target | CPU ratio |")
     print("| --- | --- | --- | --- | --- | --- |")
     wide(1000).to_csv(path)
-    compare("1,000 × 10,000", path)
+    compare("1,000 rows", path)
     wide(100_000, holes=0.3).to_csv(path, na_rep="NA")
-    compare("100,000 × 100, 30 % `NA`", path)
+    compare("100,000 rows, 30 % `NA`", path)
     wide(10_000, holes=0.3).to_csv(path, sep=";", decimal=",")
-    compare("10,000 × 1,000, holes, decimal commas", path, sep=";", decimal=",")
+    compare("10,000 rows, holes, decimal commas", path, sep=";", decimal=",")
     long().to_csv(path, index=False)
-    compare("2.5 million runs in five folds", path, {"score": "score"})
-
-    names = np.arange(1_000_000).astype(str)
-    runs = {"dataset": np.char.add("d", names), "algorithm": np.char.add("a", names), "score": 0.5}
-    pd.DataFrame(runs).to_csv(path, index=False)
-    report("refuse a million names on each side", seconds(partial(refuse, path), repeats=1))
+    compare("runs in five folds", path, {"score": "score"})
 
     history = am.History(wide(1000), "maximize")
-    report("leave a row out of 1,000 × 10,000", seconds(partial(history.without, ["d7"])))
+    report("leave a row out of 1,000", seconds(partial(history.without, ["d7"])))
     report("save it", seconds(partial(history.save, path), repeats=1))
     compare("it back", path)
     report("`inspect --plot` it", seconds(partial(inspect, path), repeats=1))

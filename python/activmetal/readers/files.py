@@ -82,7 +82,8 @@ def utf8(path: Path, encoding: str | None) -> bytes:
     if encoding.startswith("utf-8") and b"\0" in data:
         raise InputError("it is not a text file; save it as .csv, .xlsx or .parquet")
     try:
-        return data.decode(encoding).removeprefix("\ufeff").encode()
+        plain = encoding == "utf-8" and data.isascii()
+        return data if plain else data.decode(encoding).removeprefix("\ufeff").encode()
     except (LookupError, UnicodeError):
         raise InputError(
             f"it is not {encoding} text; save it as UTF-8, or name its encoding, "
@@ -126,7 +127,9 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 def _from_frame(frame: pd.DataFrame, options: Options, native: bool = False) -> Table:
     check_size(*frame.shape)
-    headings = [name.strip() if isinstance(name, str) else name for name in frame.columns.tolist()]
+    headings: list[Any] = [
+        name.strip() if isinstance(name, str) else name for name in frame.columns.tolist()
+    ]
     cells = frame.set_axis(range(frame.shape[1]), axis=1).set_axis(range(1, len(frame) + 1))
     if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
         for level, name in reversed(list(enumerate(frame.index.names))):

@@ -76,7 +76,7 @@ def _join_wide(tables: dict[str, Table], options: Options) -> pd.DataFrame:
             if isinstance(blocks[name].axes[options.transposed], pd.RangeIndex):
                 raise InputError("its rows have no names to match other files by; add some")
     refuse_unknown(options.ignore, *map(_all_names, tables.values()))
-    inner = 0 if options.transposed else 1
+    inner: Any = 0 if options.transposed else 1
     axes = [block.axes[inner] for block in blocks.values()]
     if all(len(axis) == 1 or all(str(n).isdigit() or n in REPEAT for n in axis) for axis in axes):
         refuse_summaries((name for name in blocks if name in SUMMARY), options)

@@ -120,7 +120,7 @@ def _outcomes(table: Table, column: int) -> npt.NDArray[np.bool_]:
                 f"{heading!r} is {status!r:.40} in some runs, which may have failed; choose the "
                 f"others with where= (--where), or count all with ignore=[{heading!r}] (--ignore)"
             )
-    return np.array(outcomes)[names.codes].T
+    return np.array(outcomes).take(names.codes, axis=0).T
 
 
 def _refuse_unlike_repeats(table: Table, runs: pd.DataFrame, free: list[int]) -> None:

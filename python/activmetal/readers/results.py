@@ -104,7 +104,7 @@ def _read(source: Any, options: Options, seconds: Source | None) -> History:
                 seconds = timed[0] if timed and seconds is None else seconds
     scenario = isinstance(source, Path) and source.is_dir()
     in_column = isinstance(seconds, str) and (scenario or options.score is not None)
-    column = seconds if in_column and not Path(str(seconds)).is_file() else None
+    column = str(seconds) if in_column and not Path(str(seconds)).is_file() else None
     direction = options.direction
     if scenario:
         runs, direction = aslib.read_scenario(source, options, column)
@@ -120,7 +120,10 @@ def _read(source: Any, options: Options, seconds: Source | None) -> History:
     elif options.score is not None:
         runs = read_long(table, options, column)
     else:
-        runs = as_runs(read_wide(table, options))
+        scores = read_wide(table, options)
+        if seconds is None and not options.repeats and scores.notna().any(axis=None):
+            return History(scores, direction)  # The same runs, found faster.
+        runs = as_runs(scores)
     direction = check_direction(direction)
     if runs["score"].isna().all():
         raise InputError("it has no scores; fill some in")
@@ -139,7 +142,7 @@ def _read_saved(table: Table, options: Options) -> History:
             cells, table.decimal, lambda i, j: f"{cells.columns[j]!r} in row {cells.index[i]}"
         )
 
-    return History.from_saved(table.headings, lambda i: table.names(i).tolist(), values)
+    return History.from_saved(table.headings, lambda i: list(map(str, table.names(i))), values)
 
 
 def _read_seconds(seconds: Any, source: Any, options: Options, runs: pd.DataFrame) -> Any:

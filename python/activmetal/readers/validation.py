@@ -62,7 +62,7 @@ def summaries(frame: pd.DataFrame, options: Options) -> list[Any]:
     """The columns and rows of a wide table that seem to summarise or describe the others."""
     rows, columns, values = frame.index, frame.columns.tolist(), frame.to_numpy()
     known = {tuple(word for word in words(name) if word != "mean") for name in columns}
-    named = np.array(
+    named: Any = np.array(
         [
             name in SUMMARY
             or name in DESCRIPTION

@@ -130,12 +130,9 @@ def _check_names(table: Table, cells: pd.DataFrame, rows: Any, kinds: list[str])
 
 def _hint(table: Table) -> str:
     """A fault in the names may come from a header of several rows."""
-    more = [
-        row
-        for row, name in table.cells.iloc[:3, 0].items()
-        if pd.isna(name) or name == "" or name in CORNER
-    ]
-    span = [*table.header_rows, *table.cells.index[table.cells.index <= max(more, default=0)]]
+    first = table.cells.iloc[:3, 0]
+    more = [i + 1 for i, name in enumerate(first) if pd.isna(name) or name == "" or name in CORNER]
+    span = [*table.header_rows, *first.index[: max(more, default=0)]]
     if len(span) < 2 or not table.header_rows:
         return ""
     flag = " ".join(map(str, span))
