@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import chain, groupby, islice
 from statistics import mode
 from typing import Any
@@ -70,6 +71,7 @@ def _separator(lines: list[str]) -> str:
     longest = max(reversed(blocks), key=len, default=[])
     lines = (longest if len(longest) > 1 else list(chain(*blocks)))[:GLANCE]
 
+    @cache
     def fit(separator: str) -> tuple[int, int]:
         with suppress(csv.Error):  # A whole line as one cell can be past the module's limit.
             if rows := [row for row in _split(lines, separator) if len(row) > 1]:

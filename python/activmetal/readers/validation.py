@@ -81,7 +81,7 @@ def summaries(frame: pd.DataFrame, options: Options) -> list[Any]:
 def _off_scale(values: Floats, described: Any, options: Options) -> npt.NDArray[np.bool_]:
     """Counts far above all the fractions, and large numbers beside scores between 0 and 1."""
     low, high = (edge.reduce(values, initial=np.nan) for edge in (np.fmin, np.fmax))
-    fractional = (values % 1 > 0).any(axis=0)
+    fractional: Any = (values % 1 > 0).any(axis=0)
     counts = (values % 1 == 0).all(axis=0) & (low < high) & fractional.any()
     limit = high[fractional].max(initial=1)
     found = counts & (((low > limit) & (high > 2 * limit)) | ((limit == 1) & (high > 1)))
