@@ -4,6 +4,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from objectives import FITTED, family
 from tuners import PEERS, Problem, cached, scores_of, tpe
 
@@ -43,3 +44,12 @@ class Bench:
     def of_peer(self, name, dataset):
         file = self.folder / dataset / f"{name}.json"
         return cached(file, partial(self.run, PEERS[name], dataset))
+
+    def sample(self, dataset):
+        """The best and the median of random configurations."""
+
+        def compute():
+            configs = self.family.domain.sample(self.family.sample_size, 1000)
+            return np.quantile(self.family.scores(dataset, configs), [1, 0.5]).tolist()
+
+        return cached(self.folder / dataset / "sample.json", compute)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from logs import ABOUT, Log, regrets
 from suite import geometric_mean, print_markdown
-from tuners import CACHE, PEERS, Problem, cached, scores_of
+from tuners import CACHE, PEERS, Problem, cached, history_of, scores_of
 
 import activmetal as am
 
@@ -43,25 +43,17 @@ def of_peer(log, tuner):
 
 
 def of_ours(log, datasets):
-    """As a user would: the log's rows in, and the held-out rows' parameters as candidates."""
-    params = ABOUT[log.name]["params"]
-    logged = log.runs[log.runs.logged == 1].assign(score=lambda runs: runs.score * log.sign)
+    past = {dataset: log.study(dataset, logged=True) for dataset in log.runs.dataset.unique()}
     found = {}
     for dataset in datasets:
-        history = am.read_history(
-            logged.loc[logged.dataset != dataset, ["dataset", "score", *params]],
-            ABOUT[log.name]["direction"],
-            dataset="dataset",
-            score="score",
-            params=params,
-        )
+        history = history_of([study for name, study in past.items() if name != dataset])
         configs, scores = log.study(dataset)
         truth = dict(zip(map(am.Configuration, configs), scores, strict=True))
         search = am.Search(history, candidates=configs)
         found[dataset] = []
         for _ in range(TRIALS):
             config = search.ask()
-            search.tell(config, log.sign * truth[config])
+            search.tell(config, truth[config])
             found[dataset].append(truth[config])
     return found
 

@@ -18,6 +18,8 @@ import pandas as pd
 from logs import Domain
 from optuna.distributions import CategoricalDistribution, IntDistribution
 
+import activmetal as am
+
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
 
@@ -139,6 +141,23 @@ PEERS = {
     "Syne Tune quantile": quantile,
     "Syne Tune ZeroShot": zero_shot,
 }
+
+
+def history_of(past):
+    runs = [
+        (dataset, config, score)
+        for dataset, study in enumerate(past)
+        for config, score in zip(*study, strict=True)
+    ]
+    table = pd.DataFrame(runs, columns=["dataset", "algorithm", "score"])
+    return am.History.from_runs(table, "maximize") if runs else am.History([], "maximize")
+
+
+def ours(problem, past, trials):
+    search = am.Search(history_of(past), space=list(problem.domain.branches()), seed=problem.seed)
+    for _ in range(trials):
+        config = search.ask()
+        search.tell(config, problem(config))
 
 
 def scores_of(tuner, problem, past, trials):

@@ -179,6 +179,8 @@ class Domain:
 
     def sample(self, generator: np.random.Generator, count: int) -> list[Any]:
         """Values drawn at random. A range weighs as much as four choices."""
+        if len(self.ranges) == 1 and not self.choices:
+            return self.ranges[0].sample(generator, count)
         weights = np.array([*(min(each.size, 4) for each in self.ranges), *[1] * len(self.choices)])
         parts = generator.choice(len(weights), count, p=weights / weights.sum()).tolist()
         drawn, first = [each.sample(generator, count) for each in self.ranges], len(self.ranges)

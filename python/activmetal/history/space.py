@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, product
+from itertools import chain, compress, product
 from typing import Any
 
 import numpy as np
@@ -101,10 +101,9 @@ class Space:
         drawn = []
         counts = generator.multinomial(count, np.full(len(self.branches), 1 / len(self.branches)))
         for branch, share in zip(self.branches, counts.tolist(), strict=True):
-            columns = {name: domain.sample(generator, share) for name, domain in branch.items()}
-            drawn += [
-                Configuration({name: columns[name][i] for name in branch}) for i in range(share)
-            ]
+            columns = [domain.sample(generator, share) for domain in branch.values() if share]
+            rows = zip(*columns, strict=True) if branch else [()] * share
+            drawn += [Configuration(zip(branch, row, strict=True)) for row in rows]
         return drawn
 
     def neighbours(
@@ -122,8 +121,8 @@ class Space:
         moved = generator.random((len(spreads), len(free))) < chances
         moved[np.arange(len(spreads)), generator.integers(len(free), size=len(spreads))] = True
         return [
-            Configuration(centre | {free[j]: columns[j][i] for j in np.flatnonzero(row).tolist()})
-            for i, row in enumerate(moved)
+            Configuration(centre | dict(compress(zip(free, values, strict=True), row)))
+            for values, row in zip(zip(*columns, strict=True), moved.tolist(), strict=True)
         ]
 
     def closest(

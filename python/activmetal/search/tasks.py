@@ -19,7 +19,8 @@ from activmetal.history.encoding import Encoder
 from activmetal.history.runs import Runs
 from activmetal.history.space import Space, spanning
 from activmetal.runners.run import finite
-from activmetal.surrogates.task import Cost, Log, Task
+from activmetal.surrogates.studies import Filled, PastStudies
+from activmetal.surrogates.task import Cost, Task
 
 Costs = Cost | Mapping[Any, float] | Callable[[Any], float]
 
@@ -72,14 +73,16 @@ class Tasks:
                 task, runs=replace(task.runs, shape=(task.runs.shape[0], len(names)))
             )
         points = self._encoder([self._history.describe(name) for name in names])
-        return names, replace(task, runs=self._runs_of(names), log=self._log, points=points)
+        filled = Filled(self._past, points, self._runs_of(names))
+        return names, replace(task, runs=filled.runs, filled=filled)
 
     def _runs_of(self, names: list[Any]) -> Runs:
         """The past runs of exactly these algorithms."""
         runs = self._template.runs
-        position = {name: column for column, name in enumerate(names)}
-        past = self._history.algorithms.tolist()
-        column = np.array([position.get(name, -1) for name in past], np.int32)[runs.column]
+        # The names that the history lacks all land in a spare last place.
+        position = np.full(runs.shape[1] + 1, -1, np.int32)
+        position[[self._past_columns.get(name, -1) for name in names]] = np.arange(len(names))
+        column = position[runs.column]
         return replace(runs, shape=(runs.shape[0], len(names)), column=column).take(column >= 0)
 
     def _costs(self, names: list[Any]) -> Floats:
@@ -100,9 +103,13 @@ class Tasks:
         return Encoder(branches, self._history.configurations)
 
     @cached_property
-    def _log(self) -> Log:
+    def _past(self) -> PastStudies:
         points = self._encoder(self._history.configurations)
-        return Log(self._template.runs, points, self._encoder.categorical)
+        return PastStudies(self._template.runs, points, self._encoder.categorical)
+
+    @cached_property
+    def _past_columns(self) -> dict[Any, int]:
+        return {name: column for column, name in enumerate(self._history.algorithms.tolist())}
 
 
 def _price(cost: Any) -> Callable[[Any], Any] | None:

@@ -8,6 +8,7 @@ import numpy as np
 from activmetal.arrays import Floats
 from activmetal.strategies.acquisition import Acquisition
 from activmetal.strategies.base import Policy
+from activmetal.strategies.improvement import by_parameters, history_share
 from activmetal.surrogates.constants import Constants
 from activmetal.surrogates.normalized import NormalizedScores
 from activmetal.surrogates.runtime import RuntimeModel
@@ -28,18 +29,18 @@ class AutoPolicy:
     def __init__(self, task: Task, constants: Constants) -> None:
         self.task = task
         self.constants = constants
-        self.past = task.shared(NormalizedScores)
-        self.gain = Acquisition(self.past, constants) if len(self.past) else None
         # Algorithms without a past are tried in random order: neighbours in a list are often alike.
         shuffle = np.random.default_rng(task.seed).random(len(task.candidates))
         self.tie_break = np.where(np.isnan(task.scores).all(axis=0), 1e-3 * shuffle, 0)
 
     def __call__(self, progress: Progress) -> Floats:
         priority = self.tie_break.copy()
-        if self.gain is not None:
+        share = history_share(self.task, progress)
+        if share and self.gain is not None:
             gain = self.gain(progress)
-            reversed_ = self.gain.similar.contradicted
-            priority[self.past.columns] += self.mirrored_gain(progress) if reversed_ else gain
+            gain = self.mirrored_gain(progress) if self.gain.similar.contradicted else gain
+            priority[self.gain.past.columns] += share * gain
+        priority += by_parameters(self.task, progress, self.constants.cost_weight)
         if self.task.costs is not None:
             priority -= self.constants.cost_weight * np.log(self.task.costs)
         by_seconds = self.task.cost == "seconds"
@@ -50,6 +51,12 @@ class AutoPolicy:
             if progress.seconds_left is not None:
                 priority += forecast.log_chance_within(progress.seconds_left)
         return priority
+
+    @cached_property
+    def gain(self) -> Acquisition | None:
+        """None without a past."""
+        past = self.task.shared(NormalizedScores)
+        return Acquisition(past, self.constants) if len(past) else None
 
     @cached_property
     def mirrored_gain(self) -> Acquisition:

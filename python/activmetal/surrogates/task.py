@@ -12,19 +12,10 @@ import pandas as pd
 from activmetal.arrays import Floats, Indices, Mask, row_medians
 from activmetal.errors import InputError
 from activmetal.history.runs import Runs
+from activmetal.surrogates.studies import Filled
 
 Cost = Literal["evaluations", "seconds"]
 Built = TypeVar("Built")
-
-
-@dataclass(frozen=True, eq=False)
-class Log:
-    """Past runs whose algorithms are points. `history/encoding.py` says how they are encoded."""
-
-    runs: Runs
-    points: Floats
-    """A row for each column of `runs`."""
-    categorical: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +32,8 @@ class Task:
     """Each column's known cost, which takes the place of its predicted time."""
     outsiders: tuple[int, ...] = ()
     """Columns with a result that are not candidates. They teach, and are never the best."""
-    log: Log | None = None
-    """All past runs with their parameters, if the columns have parameters."""
-    points: Floats | None = None
-    """The columns' parameters, encoded as the log's are."""
+    filled: Filled | None = None
+    """If the columns have parameters: those, and the models that `runs` were filled in by."""
     features: Floats | None = None
     """Past datasets × features, with NaN holes, if features of the new dataset were given."""
     new_features: Floats | None = None
@@ -62,8 +51,18 @@ class Task:
     @cached_property
     def seconds(self) -> Floats | None:
         """The same for times, if the history has any."""
-        matrix = self.runs.seconds_matrix()
+        matrix = self.times.seconds_matrix()
         return None if matrix is None else _read_only(matrix)
+
+    @property
+    def times(self) -> Runs:
+        """The runs that hold the seconds. Filling those in takes a model, so it waits for this."""
+        return self.runs if self.filled is None else self.filled.times
+
+    @property
+    def doubt(self) -> Floats | None:
+        """The share of a study's variance that a filled score leaves unknown; 0 if it is real."""
+        return None if self.filled is None else self.filled.doubt
 
     @cached_property
     def modelled(self) -> Mask:
