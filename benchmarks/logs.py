@@ -125,7 +125,9 @@ def _range_of(column):
     if column.dtype.kind not in "if" or column.nunique() == 1:
         return CategoricalDistribution(sorted(set(column.tolist())))
     low, middle, high = column.quantile([0, 0.5, 1])
-    log = bool(low > 0 and high >= 10 * low and middle < (np.sqrt(low * high) + (low + high) / 2) / 2)
+    log = bool(
+        low > 0 and high >= 10 * low and middle < (np.sqrt(low * high) + (low + high) / 2) / 2
+    )
     if (column % 1 == 0).all():
         return IntDistribution(int(low), int(high), log=log)
     return FloatDistribution(low, high, log=log)

@@ -1,10 +1,8 @@
 """Regret by trial on open spaces, beside the peers."""
 
 from functools import cached_property, partial
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from objectives import FITTED, family
 from tuners import PEERS, Problem, cached, scores_of, tpe
 

@@ -50,7 +50,9 @@ def optimize(problem, trials, sampler, first=()):
         def suggest(name, values):
             if isinstance(values, CategoricalDistribution):
                 return trial.suggest_categorical(name, values.choices)
-            method = trial.suggest_int if isinstance(values, IntDistribution) else trial.suggest_float
+            method = (
+                trial.suggest_int if isinstance(values, IntDistribution) else trial.suggest_float
+            )
             return method(name, values.low, values.high, log=values.log)
 
         return problem(problem.domain.build(suggest))

@@ -27,7 +27,9 @@ def past_of(row, points, score, seconds=None):
 
 
 def fill(past, points):
-    return Filled(past, points, Runs.from_matrices(np.full((past.runs.shape[0], len(points)), np.nan)))
+    return Filled(
+        past, points, Runs.from_matrices(np.full((past.runs.shape[0], len(points)), np.nan))
+    )
 
 
 def test_the_posterior_is_scikit_learns(rng):

@@ -200,8 +200,9 @@ class Domain:
 
     def matches(self, value: Any) -> list[Any]:
         """Its own form of the value, such as 3.0 for 3, or nothing if the value is outside."""
-        if (key := identity(value)) in self._by_key or (key := likeness(value)) in self._by_key:
-            return [self._by_key[key]]
+        for key in (identity(value), likeness(value)):
+            if key in self._by_key:
+                return [self._by_key[key]]
         holding = [each for each in self.ranges if value in each]
         holding.sort(key=lambda each: each.whole != isinstance(value, int))
         return [round(value) if each.whole else float(value) for each in holding[:1]]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import numpy.typing as npt
 
 from activmetal.arrays import Floats
 from activmetal.surrogates.kernel import Basis, Kernel, Sample
@@ -38,7 +39,7 @@ class Trend:
             solved = np.linalg.solve(half.noisy(coordinates) + LEVEL_VARIANCE, features)
             precision += features.T @ solved
             pull += values @ solved
-        self._weights = self._basis.whitened(np.linalg.solve(precision, pull))
+        self._weights = self._basis.whitened(np.asarray(np.linalg.solve(precision, pull), float))
 
     def __call__(self, coordinates: Floats) -> Floats:
         """Its value at each point."""
@@ -74,7 +75,8 @@ class Departures:
 
     def __call__(self, coordinates: Floats) -> Floats:
         """Studies × points."""
-        return (self._basis.combined(coordinates, self._weights) + self._levels).T
+        values: Floats = self._basis.combined(coordinates, self._weights) + self._levels
+        return values.T
 
     def variance(self, coordinates: Floats) -> Floats:
         """Studies × points: of a new run, given the study's runs."""
@@ -90,7 +92,7 @@ class Departures:
         return self._learned + np.eye(len(self._learned))
 
     @cached_property
-    def _explaining(self) -> list[Floats]:
+    def _explaining(self) -> list[npt.NDArray[np.float32]]:
         found = []
         for features, plain in map(self._prepared, self._studies):
             root = np.linalg.cholesky(self._covariance(features, plain))
@@ -117,7 +119,7 @@ class Departures:
 def _within(studies: Sequence[Sample], runs: int) -> Sequence[Sample]:
     """The first studies, up to about this many runs."""
     sizes = np.cumsum([len(study.values) for study in studies])
-    return studies[: np.searchsorted(sizes, runs) + 1]
+    return studies[: int(np.searchsorted(sizes, runs)) + 1]
 
 
 def _fitted(prior: Kernel, studies: Sequence[Sample]) -> Kernel:

@@ -56,7 +56,9 @@ class Process:
         """The mean and the deviation of a new run at every column."""
         cross = self.kernel(self.coordinates[columns], self.coordinates)
         cross += self._directions[:, columns].T @ self._directions
-        weights = np.linalg.inv(cross[:, columns] + self.kernel.noise * np.eye(len(columns))) @ cross
+        weights = (
+            np.linalg.inv(cross[:, columns] + self.kernel.noise * np.eye(len(columns))) @ cross
+        )
         prior = self.kernel.variance + np.square(self._directions).sum(axis=0)
         left = np.maximum(prior - np.einsum("ij,ij->j", weights, cross), 0) + self.kernel.noise
         return self.mean + (values - self.mean[columns]) @ weights, np.sqrt(left)

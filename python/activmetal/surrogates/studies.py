@@ -109,7 +109,8 @@ class StudyModel:
 
     def __call__(self, coordinates: Floats) -> Floats:
         """Studies × points."""
-        values = self._levels[:, None] + self.trend(coordinates) + self.departures(coordinates)
+        values: Floats = self.trend(coordinates) + self.departures(coordinates)
+        values += self._levels[:, None]
         return values[self._order]
 
     def variance(self, coordinates: Floats) -> Floats:
@@ -132,7 +133,7 @@ class ScoreModel(StudyModel):
     def in_units(self, values: Floats) -> Floats:
         """Studies × points, as scores. None is above the log's best, which may be a limit."""
         scores = np.array([back(row) for back, row in zip(self._back, values, strict=True)])
-        return np.minimum(scores, self._highest, out=scores)
+        return np.asarray(np.minimum(scores, self._highest), float)
 
 
 class Filled:
