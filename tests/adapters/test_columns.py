@@ -127,7 +127,7 @@ def test_bounds_units_and_remarks_are_kept_beside_the_numbers():
     cells = [f"{row / 10} kg" for row in ROWS[:-30]] + ["<0.1 kg", "500 g", "trace"] * 10
     reader, _ = fitted(cells)
     assert reader.summary_.loc["x", "format"] == "in kg or g; also '<', 'trace'"
-    new = pd.DataFrame({"x": ["<0.2 kg", "3", "20 g", "Trace", "(1.5) kg"], "other": 0})
+    new = pd.DataFrame({"x": ["<0.2 kg", "\uff13", "20 g", "Trace", "(1.5) kg"], "OTHER ": 0})
     features = reader.transform(new)
     np.testing.assert_array_equal(features["x"], [0.2, 3, np.nan, np.nan, -1.5])
     np.testing.assert_array_equal(features["x g"], [np.nan, np.nan, 20, np.nan, np.nan])
@@ -313,6 +313,7 @@ def test_targets_are_cleaned_or_refused():
         ([*NOISE, "oops"], "'oops' in data row 121"),
         ([*NOISE, "<0.1"], "'<0.1' in data row 121"),
         ([f"u{row}" for row in ROWS], "neither a class nor a number"),
+        ([*ROWS, ROWS.sum()], "is the total of the others"),
         ([1, 1, None], "two different values"),
         ([np.nan] * 3, "two different values"),
     ]:

@@ -50,3 +50,12 @@ def test_the_command_takes_a_saved_model(saved, cli):
     written = pd.read_csv(io.StringIO(cli("predict", path, MODELS / "new.csv").out))
     assert written.columns.tolist() == ["id", "prediction"]
     assert written["prediction"].tolist() == pytest.approx(expected["predict"])
+
+
+def test_dates_in_another_pattern_need_it_named(saved, cli, tmp_path):
+    path, new = saved[0], pd.read_csv(MODELS / "new.csv")
+    new["day"] = pd.to_datetime(new["day"], dayfirst=True).dt.strftime("%m.%d.%y")
+    new.to_csv(tmp_path / "new.csv", index=False)
+    assert "which is not a date" in cli("predict", path, tmp_path / "new.csv").err
+    named = cli("predict", path, tmp_path / "new.csv", "--date", "Day=%m.%d.%y")
+    assert named.out == cli("predict", path, MODELS / "new.csv").out

@@ -8,6 +8,7 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
@@ -81,6 +82,7 @@ def _describe(error: Exception) -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # The terminal may lack a name's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"activmetal: warning: {plain(message)}\n"
     args = build_parser().parse_args(arguments)
     try:
         args.handler(args)

@@ -8,7 +8,13 @@ import sys
 from pathlib import Path
 
 from activmetal.cli.output import print_json, write_csv
-from activmetal.cli.tabular import add_reading, check_output, require_scikit_learn, table_from
+from activmetal.cli.tabular import (
+    add_reading,
+    check_output,
+    date_patterns,
+    require_scikit_learn,
+    table_from,
+)
 from activmetal.errors import InputError
 from activmetal.text import plain
 
@@ -26,6 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="columns to copy beside the predictions (default: those that identify the rows)",
     )
+    add(
+        "--date",
+        nargs="+",
+        action="extend",
+        metavar="COLUMN=PATTERN",
+        help="dates that are not written as in training, as in 'day=%%d/%%m/%%Y'",
+    )
     add("-o", "--output", type=Path, metavar="FILE", help="a CSV file (default: standard output)")
     add("--overwrite", action="store_true", help="replace that file if it exists")
     add_reading(parser)
@@ -41,7 +54,13 @@ def run(args: argparse.Namespace) -> None:
     from activmetal.sklearn import load_model, predict_table
 
     model, table = load_model(args.model), table_from(args)
-    results = predict_table(model, table, keep=args.keep, probabilities=args.probabilities)
+    results = predict_table(
+        model,
+        table,
+        keep=args.keep,
+        probabilities=args.probabilities,
+        date=date_patterns(args.date),
+    )
     if results.index.name is not None:
         results = results.reset_index(allow_duplicates=True)
     if args.json:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Hashable, Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,6 +36,12 @@ def table_from(args: argparse.Namespace, ignore: Iterable[str] = ()) -> pd.DataF
         encoding=args.encoding,
         as_text=True,
     )
+
+
+def date_patterns(given: Iterable[str] | None) -> dict[Hashable, str | None] | None:
+    """The values of `--date`, which are NAME or NAME=PATTERN."""
+    parts = ([*re.split("=(?=.*%)", each, maxsplit=1), None] for each in given or ())
+    return {name: pattern for name, pattern, *_ in parts} or None
 
 
 def require_scikit_learn() -> None:

@@ -32,7 +32,7 @@ def named_estimators(given: Any) -> dict[Hashable, Any]:
     return named
 
 
-def maximising(history: Any) -> History:
+def maximising(history: History | None) -> History:
     """Larger is better for every scorer, whichever way the history's own metric goes."""
     if history is None:
         return History([], "maximize")

@@ -29,6 +29,8 @@ _MEASURE = re.compile(
     """,
     re.VERBOSE,
 )
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+"""From the full-width digits and signs of East Asian keyboards."""
 
 
 class Measure(NamedTuple):
@@ -74,7 +76,7 @@ def fold_cases(texts: pd.Series[str]) -> pd.Series[str]:
     lower = texts.str.lower()
     folded = lower.where((texts.str.len() > 2) | (lower == "no"), texts)
     foreign = texts.str.contains(r"[^\x00-\x7f]").to_numpy(bool)
-    folded[foreign] = [fold_case(text) for text in texts[foreign].tolist()]
+    folded[foreign] = np.array([fold_case(text) for text in texts[foreign].tolist()], object)
     return folded
 
 
@@ -85,7 +87,7 @@ def are_blank(texts: Iterable[str]) -> npt.NDArray[np.bool_]:
 
 def measure(text: str, decimal: str) -> Measure | None:
     """The number in a cell such as "$1,200", "12%", "(20.5)", "<0.1" or "5.1 kg", if it has one."""
-    if not (match := _MEASURE.fullmatch(text)):
+    if not (match := _MEASURE.fullmatch(text.translate(_NARROW))):
         return None
     try:
         value = number(re.sub(r"^([$€£¥])\s?([-−]?)", r"\2\1", match["number"]), decimal)

@@ -119,7 +119,7 @@ class ColumnReader(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             InputError: If a column is missing, or is written in another way than in training.
         """
         table = as_in_training(X, list(self.formats_), self.features_)
-        features = {}
+        features: dict[str, Any] = {}
         for name, labels in self.features_.items():
             reading = self._read(name, table)
             _check_cells(name, table[name], reading, self.formats_[name])
@@ -211,7 +211,8 @@ def _check_cells(name: Hashable, column: pd.Series[Any], reading: Reading, form:
     problem += f" ({form.description})" if form.description else ""
     notation = len(set(strays)) > 2 or any(map(str.isdigit, strays[0]))
     if notation and len(strays) > np.count_nonzero(~np.isnan(reading.features[""])):
-        raise InputError(problem)
+        advice = f"; give its pattern, as in --date '{name}=%d/%m/%Y'" * (form.kind == "date")
+        raise InputError(problem + advice)
     warnings.warn(f"{problem}; {len(strays)} such cells count as missing", ColumnWarning, 4)
 
 

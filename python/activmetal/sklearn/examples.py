@@ -98,10 +98,10 @@ def _groups(column: pd.Series[Any]) -> pd.Series[Any]:
 
 
 def _weights(column: pd.Series[Any]) -> Floats:
-    weights = exact_numbers(column).to_numpy()
+    weights = np.asarray(exact_numbers(column), np.float64)
     if (wrong := ~(weights >= 0)).any():
         raise InputError(
             f"the weight {column.name!r} is {as_text(column[wrong])[0]!r} in data row "
-            f"{column.index[np.argmax(wrong)] + 1}; give a number from 0 up"
+            f"{column.index[wrong][0] + 1}; give a number from 0 up"
         )
     return weights

@@ -99,7 +99,9 @@ class NumberFormat:
         )
         if self.remarks:
             features[" remark"] = _categorical(known[codes], ["", *self.remarks])
-        unread = np.where(np.isnan(values), known < 0, ~pd.Index(units, object).isin(self.units))
+        unread = np.where(
+            np.isnan(values), known < 0, ~pd.Index(units, dtype=object).isin(self.units)
+        )
         return Reading(features, unread[codes])
 
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import joblib
+import numpy as np
 import pandas as pd
 
 from activmetal.atomic import exclusive, replacing
 from activmetal.errors import InputError
+from activmetal.sklearn.columns import ColumnReader
 from activmetal.sklearn.identifiers import is_named_as_id
 from activmetal.sklearn.tables import as_table, find_column
 
@@ -64,7 +66,12 @@ def resumable(path: str | PathLike[str]) -> Iterator[Path]:
 
 
 def predict_table(
-    model: Any, table: Any, *, keep: Iterable[Hashable] | None = None, probabilities: bool = False
+    model: Any,
+    table: Any,
+    *,
+    keep: Iterable[Hashable] | None = None,
+    probabilities: bool = False,
+    date: Mapping[Hashable, str | None] | None = None,
 ) -> pd.DataFrame:
     """A row for each of the table's: its keys, its `prediction` and perhaps its probabilities.
 
@@ -74,6 +81,7 @@ def predict_table(
         keep: The columns to copy. By default, those that identified rows in training, those
             named like an id, and the first one if it is new to the model.
         probabilities: Whether to add a column `probability_CLASS` for each class.
+        date: The `strptime` patterns of columns whose dates are not written as in training.
 
     Raises:
         InputError: If a column is missing or cannot be read, or a regressor is asked for
@@ -84,13 +92,25 @@ def predict_table(
         raise InputError("the model predicts quantities, so it has no probabilities")
     named = [keep] if isinstance(keep, str) else keep
     keys = _keys(model, table) if named is None else [find_column(n, table.columns) for n in named]
-    results = {"prediction": model.predict(table)}
+    rows = _with_dates(table, date) if date else table
+    results = {"prediction": model.predict(rows)}
     if probabilities:
-        chances = zip(model.classes_, model.predict_proba(table).T, strict=True)
+        chances = zip(model.classes_, model.predict_proba(rows).T, strict=True)
         results |= {f"probability_{label}": column for label, column in chances}
     if taken := [name for name in keys if name in results]:
         raise InputError(f"cannot keep the column {taken[0]!r}, as a result has that name")
-    return table[list(dict.fromkeys(keys))].assign(**results)
+    kept: pd.DataFrame = table[list(dict.fromkeys(keys))]
+    return kept.assign(**results)
+
+
+def _with_dates(table: pd.DataFrame, date: Mapping[Hashable, str | None]) -> pd.DataFrame:
+    names = [find_column(name, table.columns) for name in date]
+    reader = ColumnReader(date=dict(zip(names, date.values(), strict=True)))
+    days, table = reader.fit_transform(table[names]), table.copy()
+    for name in reader.features_:
+        seconds = np.round(days[str(name)].to_numpy() * 86_400)
+        table[name] = pd.to_datetime(seconds, unit="s")
+    return table
 
 
 def _keys(model: Any, table: pd.DataFrame) -> list[Hashable]:

@@ -61,6 +61,8 @@ def _masked(name: str, params: list[dict[str, Any]]) -> np.ma.MaskedArray[Any, A
     values = np.fromiter((each[name] for each in params if name in each), object)
     if {type(value) for value in values} in ({bool}, {int}, {float}, {int, float}):
         values = np.array(values.tolist())
-    column: np.ma.MaskedArray[Any, Any] = np.ma.masked_all(len(params), values.dtype)
+    column: np.ma.MaskedArray[Any, Any] = np.ma.MaskedArray(
+        np.zeros(len(params), values.dtype), True
+    )
     column[active] = values
     return column

@@ -35,8 +35,8 @@ def as_table(X: Any) -> pd.DataFrame:
 def as_in_training(X: Any, names: Sequence[Hashable], needed: Collection[Hashable]) -> pd.DataFrame:
     """New rows under the column names of training.
 
-    Columns go by name where both tables have names, so there may be others, in any order.
-    Otherwise they go by position.
+    Columns go by name where both tables have names, so there may be others, in any order and
+    case. Otherwise they go by position.
 
     Raises:
         InputError: If one of the `needed` columns is missing.
@@ -50,10 +50,13 @@ def as_in_training(X: Any, names: Sequence[Hashable], needed: Collection[Hashabl
             )
         if set(table.columns) != set(names):
             return table.set_axis(pd.Index(names, tupleize_cols=False), axis=1)
-    missing = [name for name in needed if name not in table]
-    if not missing:
+    absent = [name for name in needed if name not in table]
+    if not absent:
         return table
     spare = [name for name in table if name not in names]
+    found = {name: alike[0] for name in absent if len(alike := _alike(name, spare)) == 1}
+    if not (missing := [name for name in absent if name not in found]):
+        return table.rename(columns={other: name for name, other in found.items()})
     hint = nearest(missing[0], spare)
     listed = ", ".join(map(repr, missing[:20])) + ", ..." * (len(missing) > 20)
     raise InputError(
@@ -73,10 +76,14 @@ def find_column(name: Hashable, names: Collection[Hashable]) -> Hashable:
         return name
     if isinstance(name, int) and 0 <= name < len(names):
         return list(names)[name]
-    alike = [each for each in names if str(each).strip().casefold() == str(name).strip().casefold()]
-    if len(alike) != 1:
+    if len(alike := _alike(name, names)) != 1:
         raise InputError(f"there is no column {name!r}; {nearest(name, names)}")
     return alike[0]
+
+
+def _alike(name: Hashable, names: Collection[Hashable]) -> list[Hashable]:
+    folded = str(name).strip().casefold()
+    return [each for each in names if str(each).strip().casefold() == folded]
 
 
 def _are_positions(names: Collection[Hashable]) -> bool:

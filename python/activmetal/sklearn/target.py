@@ -40,6 +40,8 @@ def read_target(
     numbers = exact_numbers(column)
     words, numbers = _texts(column[numbers.isna()]), numbers.dropna()
     words = words[~are_blank(words)]
+    if _end_with_total(numbers.to_numpy()):
+        raise InputError(f"the last {column.name!r} is the total of the others; remove that row")
     numeric = numbers.nunique() > max(FEW_CLASSES, words.nunique()) or (
         words.empty and len(numbers) > 0
     )
@@ -77,7 +79,7 @@ def read_target(
             target = target.astype(bool)
     if target.nunique() < 2:
         raise InputError(f"the target {column.name!r} needs at least two different values")
-    return task or "classification", target.rename(column.name)
+    return task or "classification", pd.Series(target, name=column.name)
 
 
 def exact_numbers(column: pd.Series[Any]) -> pd.Series[float]:
@@ -95,6 +97,13 @@ def exact_numbers(column: pd.Series[Any]) -> pd.Series[float]:
 
 def _texts(column: pd.Series[Any]) -> pd.Series[str]:
     return pd.Series(as_text(column), column.index, object)
+
+
+def _end_with_total(numbers: Any) -> bool:
+    """Whether the last is the sum of the rest, and too far out to be that by chance."""
+    rest = numbers[:-1]
+    far = len(rest) > 1 and abs(numbers[-1]) > 3 * np.abs(rest).max()
+    return bool(far and np.isclose(numbers[-1], rest.sum(), rtol=1e-3))
 
 
 def _are_codes(numbers: pd.Series[float], name: object) -> bool:
