@@ -44,6 +44,19 @@ class Encoder:
         self.parameters = [*self._scales, *self._codes]
         self.categorical = np.arange(len(self.parameters)) >= len(self._scales)
 
+    def suits(self, branches: Sequence[Branch]) -> bool:
+        """Whether it knows each choice of these branches, and each scale to within a factor 2."""
+        for name in dict.fromkeys(chain(*branches)):
+            domains = [branch[name] for branch in branches if name in branch]
+            words = {likeness(c) for each in domains for c in each.choices if not is_number(c)}
+            if not words <= self._codes.get(name, {}).keys():
+                return False
+            if scale := _scale(domains):
+                low, high, log = self._scales.get(name, (0, 0, None))
+                if log != scale[2] or not 0.5 <= (scale[1] - scale[0]) / (high - low) <= 2:
+                    return False
+        return True
+
     def __call__(self, configurations: Sequence[Configuration]) -> Floats:
         """Configurations × columns."""
         points = np.empty((len(configurations), len(self.parameters)))

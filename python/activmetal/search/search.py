@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from datetime import datetime
@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from activmetal.errors import InputError
-from activmetal.history import History, Space
+from activmetal.history import Configuration, History, Space
 from activmetal.journal import Entry, Journal
 from activmetal.runners.run import Objective, Run, finite
 from activmetal.search import advice
 from activmetal.search.board import Board
-from activmetal.search.candidates import Listed, choose_among
+from activmetal.search.candidates import Listed, Open, choose_among
 from activmetal.search.tasks import Costs, Tasks
 from activmetal.strategies import Strategy, resolve
 
@@ -67,7 +67,8 @@ class Search:
         self.candidates = (
             tuple(self._choices.members) if isinstance(self._choices, Listed) else None
         )
-        self._features = features
+        self._cost, self._features, self._seed = cost, features, seed
+        self._within: tuple[Space | None, Listed | Open] | None = None
         self._tasks = Tasks(history, self.candidates, self.space, cost, features, seed)
         self._runs: dict[Hashable, Run] = {}
         self._pending: dict[Hashable, Mapping[str, Any] | None] = {}
@@ -113,15 +114,26 @@ class Search:
         """The best run so far, the earliest of equals; None before the first score."""
         return self._best
 
-    def ask(self, seconds_left: float | None = None, job: str | None = None) -> Any:
+    def ask(
+        self,
+        seconds_left: float | None = None,
+        job: str | None = None,
+        *,
+        within: Space | None = None,
+    ) -> Any:
         """The algorithm to run next, or None when nothing is left.
 
-        It stays pending until `tell`, `fail` or `cancel`. With `seconds_left`, the default
-        strategy prefers runs that should finish in that time. A shared journal records the ask,
-        with `job` as a note of who runs it.
+        It stays pending until `tell`, `fail` or `cancel`.
+
+        Args:
+            seconds_left: The default strategy prefers runs that should finish in this time.
+            job: A note of who runs it. A shared journal records it with the ask.
+            within: Where to make this one pick instead of in the search's space, such as the part
+                in which some parameters are settled. The models of the past are not fitted again.
         """
         with self._turn():
-            algorithm = self._board.pick(seconds_left)
+            board = self._board if within is None else self._board_within(within)
+            algorithm = board.pick(seconds_left)
             if algorithm is None:
                 return None
             if self.journal is not None and self.journal.shared:
@@ -130,6 +142,11 @@ class Search:
             else:
                 self._start(Run(algorithm, None))
         return algorithm
+
+    def start(self, algorithm: Any) -> None:
+        """Make an algorithm pending without asking for it, as when it is running elsewhere."""
+        if (label := self._unfinished(algorithm)) not in self._pending:
+            self._start(Run(label, None))
 
     def tell(self, algorithm: Any, score: float, seconds: float | None = None) -> None:
         """Record a score, in the history's units.
@@ -164,6 +181,21 @@ class Search:
             if run is None or run.score is not None:
                 raise InputError(f"{algorithm!r} has not failed, so there is nothing to reopen")
             self._record(Entry(self.elapsed, Run(run.algorithm, None), "reopen"))
+
+    def change_space(self, space: Space | Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None:
+        """Choose from another space from now on. Results, the best and pending asks stay.
+
+        The past is fitted again only for a new parameter or choice, or a very different scale.
+        """
+        space = Space(space)
+        _, choices = choose_among(self.history, None, space, self._seed)
+        candidates = tuple(choices.members) if isinstance(choices, Listed) else None
+        if self.space is None or not self._tasks.suits(space):
+            self._tasks = Tasks(
+                self.history, candidates, space, self._cost, self._features, self._seed
+            )
+        self.space, self._choices, self.candidates = space, choices, candidates
+        vars(self).pop("_board", None)
 
     def run(
         self,
@@ -238,11 +270,22 @@ class Search:
     @cached_property
     def _board(self) -> Board:
         """Built when it is needed, and dropped when its columns no longer serve."""
+        return self._new_board(self._choices, self._choices)
+
+    def _board_within(self, space: Space) -> Board:
+        if self.space is None:
+            raise InputError("only a search over a space can ask within another")
+        if self._within is None or self._within[0] is not space:
+            self._within = choose_among(self.history, None, space, self._seed)
+        return self._new_board(self._within[1], self._runs | self._pending)
+
+    def _new_board(self, choices: Listed | Open, counted: Container[Any]) -> Board:
+        """Of the algorithms tried, those in `counted` are candidates, and the rest outsiders."""
         scored = [run for run in self._runs.values() if run.score is not None]
         scored.sort(key=lambda run: -self.history.sign * (run.score or 0))
-        pool = dict.fromkeys(self._choices.pool([run.algorithm for run in scored], len(self._runs)))
+        pool = dict.fromkeys(choices.pool([run.algorithm for run in scored], len(self._runs)))
         tried = self._runs | self._pending
-        pool |= dict.fromkeys(algorithm for algorithm in tried if algorithm in self._choices)
+        pool |= dict.fromkeys(algorithm for algorithm in tried if algorithm in counted)
         board = Board(*self._tasks(pool, tried), self.strategy, self.history.sign)
         for run in self._runs.values():
             board.finish(run)
@@ -318,7 +361,8 @@ class Search:
         return None
 
     def _unfinished(self, algorithm: Any) -> Any:
-        label = self._choices.label(algorithm)
+        asked = isinstance(algorithm, Configuration) and algorithm in self._pending
+        label = algorithm if asked else self._choices.label(algorithm)
         if label in self._runs:
             raise InputError(f"{label!r} already has a result, which cannot change")
         return label

@@ -57,6 +57,10 @@ class Tasks:
             self._template = replace(self._template, features=past, new_features=new)
         self._costs(list(candidates or ()))
 
+    def suits(self, space: Space) -> bool:
+        """Whether what has been computed can serve another space."""
+        return self._encoder.suits(space.branches)
+
     def __call__(self, pool: Collection[Any], tried: Collection[Any]) -> tuple[list[Any], Task]:
         """The columns' names, and the task. Those tried outside the pool are outsiders."""
         before = () if self._by_params else self._history.algorithms.tolist()
