@@ -134,7 +134,7 @@ py::tuple fold_in_rows(const Scores& scores, Options options, const Array& col_f
                         offsets_of(view(model.rows()), model.row_offset_slot()));
 }
 
-py::tuple row_loss(const Scores& scores, const Options& options, const Array& predictions) {
+py::tuple row_loss(const Scores& scores, Options options, const Array& predictions) {
   options.validate();
   require(scores.rows == 1 && predictions.size() == scores.entries() &&
               Vector::Map(predictions.data(), predictions.size()).squaredNorm() < 1e250,
@@ -206,7 +206,8 @@ void bind(py::module_& module) {
       .def_static("from_sparse", &sparse_scores)
       .def_readonly("rows", &Scores::rows)
       .def_readonly("cols", &Scores::cols)
-      .def_property_readonly("longest_row", &Scores::longest_row);
+      .def_property_readonly("longest_row", &Scores::longest_row)
+      .def_property_readonly("spread", &Scores::spread);
   module.def("fit", &fit_model);
   module.def("fold_in", &fold_in_rows);
   module.def("row_loss", &row_loss);
@@ -215,7 +216,9 @@ void bind(py::module_& module) {
 
 }  // namespace
 
-PYBIND11_MODULE(MODULE_NAME, module) {
+// It needs no GIL: the library has no globals, a Scores never changes, and a fit works on its own
+// copy of the options and the factors.
+PYBIND11_MODULE(MODULE_NAME, module, py::mod_gil_not_used()) {
 #ifdef HAS_V3_SIBLING
   // The portable build hands over to the faster one if this processor can run it.
   const char* portable = std::getenv("ACTIVMETAL_PORTABLE");

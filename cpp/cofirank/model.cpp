@@ -1,21 +1,16 @@
 #include "cofirank/model.hpp"
 
 #include <cmath>
-#include <random>
 #include <stdexcept>
 
 #include "cofirank/core/kernels.hpp"
+#include "cofirank/core/random.hpp"
 #include "cofirank/core/small_algebra.hpp"
 
 namespace cofirank {
 namespace {
 
 constexpr Index kMaxParameters = 200'000'000;
-
-// Mean 0 and variance 1. The standard distributions differ between C++ libraries.
-double draw(std::mt19937_64& generator) {
-  return std::sqrt(12.0) * (static_cast<double>(generator() >> 11) * 0x1p-53 - 0.5);
-}
 
 }  // namespace
 
@@ -93,9 +88,9 @@ void Model::align_axes() {
   transform_factors(block(0, parameters.rows()), axes);
 }
 
-void Model::excite(double energy, std::uint64_t seed) {
+bool Model::excite(double energy, std::uint64_t seed) {
   const auto [values, axes] = spectrum_of(factor_gram(view(cols())));
-  if (values[0] >= energy) return;
+  if (values[0] >= energy) return false;
   std::mt19937_64 generator(seed);
   const double deviation = std::sqrt(energy / static_cast<double>(cols_));
   for (Index axis = 0; axis < rank_ && values[axis] < energy; ++axis) {
@@ -103,6 +98,7 @@ void Model::excite(double energy, std::uint64_t seed) {
     for (Index col = 0; col < cols_; ++col)
       cols().row(col).head(rank_) += draw(generator) * direction;
   }
+  return true;
 }
 
 Matrix Model::factor_gram(ConstRows side) const {

@@ -51,7 +51,8 @@ class Model {
 
   // Adds noise to each direction of V whose squared norm is below `energy`. A direction that is
   // zero on both sides is a saddle, which no solver would leave. From zeros, it is a random start.
-  void excite(double energy, std::uint64_t seed);
+  // Returns whether there was such a direction.
+  bool excite(double energy, std::uint64_t seed);
 
   Matrix parameters;
 

@@ -97,6 +97,29 @@ void add_tile(ConstRows factors, const int* picks, Index count, double sign, Ind
   }
 }
 
+// The last two tiles of the diagonal and the one between them. Alone, the last would hold too few
+// sums to hide the latency of an addition.
+void add_corner(ConstRows factors, const int* picks, Index count, double sign, Matrix& gram) {
+  const Index top = factors.cols() - 2 * kLanes, last = top + kLanes;
+  Packet sums[kLanes][3];
+  for (auto& line : sums) {
+    for (Packet& sum : line) sum.setZero();
+  }
+  for (Index i = 0; i < count; ++i) {
+    const double* row = factors.data() + picks[i] * factors.cols() + top;
+    for (int k = 0; k < kLanes; ++k) {
+      sums[k][0] += row[k] * packet(row, 0);
+      sums[k][1] += row[k] * packet(row, 1);
+      sums[k][2] += row[kLanes + k] * packet(row, 1);
+    }
+  }
+  for (int k = 0; k < kLanes; ++k) {
+    packet(&gram(top + k, top), 0) += sign * sums[k][0];
+    packet(&gram(top + k, last), 0) += sign * sums[k][1];
+    packet(&gram(last + k, last), 0) += sign * sums[k][2];
+  }
+}
+
 constexpr Index kBlock = 256;  // rows that stay in the first-level cache from tile to tile
 
 }  // namespace
@@ -127,10 +150,14 @@ void project(ConstRows factors, const int* picks, Index count, const double* vec
 void add_outer_products(ConstRows factors, const int* picks, Index count, double sign,
                         Matrix& gram) {
   for (Index done = 0; done < count; done += kBlock) {
+    const Index size = std::min(kBlock, count - done);
     for (Index top = 0; top < factors.cols(); top += kLanes) {
+      if (top + 2 * kLanes == factors.cols()) {
+        add_corner(factors, picks + done, size, sign, gram);
+        break;
+      }
       for_each_strip(top, factors.cols(), [&](Index left, auto packets) {
-        add_tile<packets>(factors, picks + done, std::min(kBlock, count - done), sign, top, left,
-                          gram);
+        add_tile<packets>(factors, picks + done, size, sign, top, left, gram);
       });
     }
   }

@@ -1,11 +1,18 @@
 #include "cofirank/core/scores.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <memory>
 #include <numeric>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
+#include <vector>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 namespace cofirank {
 namespace {
@@ -20,6 +27,23 @@ void check_shape(Index rows, Index cols) {
   }
 }
 
+// Faulting in a large array page by page takes longer than filling it.
+template <class Dense>
+void prefer_huge_pages([[maybe_unused]] Dense& array) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = 2 << 20;
+  void* first = array.data();
+  std::size_t bytes = array.size() * sizeof(typename Dense::Scalar);
+  if (std::align(kHugePage, kHugePage, first, bytes))
+    madvise(first, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+}
+
+double deviation_of(const Eigen::Map<const Vector>& values) {
+  const auto shifted = values.array() - values[0];  // so that equal values give exactly zero
+  return std::sqrt((shifted - shifted.mean()).square().mean());
+}
+
 Scores allocate(Index rows, Index cols, Index entries) {
   if (entries > kMaxEntries) {
     throw std::invalid_argument("scores may have at most 2,000,000,000 known entries");
@@ -27,6 +51,8 @@ Scores allocate(Index rows, Index cols, Index entries) {
   // The spare slot takes the writes that a branch-free loop then discards.
   Scores scores{rows, cols, Eigen::VectorXi::Zero(rows + 1), Eigen::VectorXi(entries + 1),
                 Vector(entries + 1)};
+  prefer_huge_pages(scores.columns);
+  prefer_huge_pages(scores.values);
   return scores;
 }
 
@@ -133,8 +159,27 @@ Scores Scores::from_sparse(Index rows, Index cols, const std::int64_t* starts, c
   return checked(std::move(scores));
 }
 
+Index Scores::shortest_row() const {
+  return rows == 0 ? 0 : (starts.tail(rows) - starts.head(rows)).minCoeff();
+}
+
 Index Scores::longest_row() const {
   return rows == 0 ? 0 : (starts.tail(rows) - starts.head(rows)).maxCoeff();
+}
+
+double Scores::spread() const {
+  if (entries() == 0) return 1;
+  const double overall = deviation_of({values.data(), entries()});
+  if (overall == 0) return values[0] == 0 ? 1 : 0.01 * std::abs(values[0]);
+  std::vector<double> within;
+  for (Index row = 0; row < rows; ++row) {
+    const double deviation = count(row) > 1 ? deviation_of(values_of(row)) : 0;
+    if (deviation > 0) within.push_back(deviation);
+  }
+  if (within.empty()) return overall;
+  const auto median = within.begin() + (within.size() - 1) / 2;
+  std::nth_element(within.begin(), median, within.end());
+  return std::min(overall, 3 * *median);
 }
 
 Scores Scores::transposed() const {
@@ -142,11 +187,22 @@ Scores Scores::transposed() const {
   int* next = result.starts.data() + 1;  // each column's next free slot, and in the end its end
   for (Index entry = 0, size = entries(); entry < size; ++entry) ++next[columns[entry]];
   for (int col = 0, start = 0; col < cols; ++col) start += std::exchange(next[col], start);
-  for (int row = 0; row < rows; ++row) {
-    for (int entry = starts[row], end = starts[row + 1]; entry < end; ++entry) {
-      const int slot = next[columns[entry]]++;
-      result.columns[slot] = row;
-      result.values[slot] = values[entry];
+
+  // A band of columns at a time, so that the places being written stay in the cache. It is wide
+  // enough to hold a run of each row's entries.
+  const Index band = std::max<Index>(128, 32 * rows * cols / std::max<Index>(entries(), 1));
+  Eigen::VectorXi done = starts;
+  int* const to_columns = result.columns.data();
+  double* const to_values = result.values.data();
+  for (Index left = 0; left < cols; left += band) {
+    for (int row = 0; row < rows; ++row) {
+      int entry = done[row];
+      for (const int end = starts[row + 1]; entry < end && columns[entry] < left + band; ++entry) {
+        const int slot = next[columns[entry]]++;
+        to_columns[slot] = row;
+        to_values[slot] = values[entry];
+      }
+      done[row] = entry;
     }
   }
   return result;

@@ -32,7 +32,12 @@ struct Scores {
   Eigen::Map<const Vector> values_of(Index row) const {
     return {values.data() + starts[row], count(row)};
   }
+  Index shortest_row() const;
   Index longest_row() const;
+
+  // The scores' standard deviation, but at most three times that within the median row: neither
+  // a few wild scores nor the rows' levels say how the columns differ. Never zero.
+  double spread() const;
 
   Scores transposed() const;
 };

@@ -1,5 +1,7 @@
 #include "cofirank/losses/loss.hpp"
 
+#include <cmath>
+
 namespace cofirank {
 namespace {
 
@@ -15,6 +17,10 @@ class SquaredLoss final : public Loss {
     return slope.squaredNorm() / 4;
   }
 
+  void write_targets(Index row, double* targets) const override {
+    Vector::Map(targets, scores_.count(row)) = scores_.values_of(row);
+  }
+
   double curvature(Index row) const override { return scores_.count(row) > 0 ? 2 : 0; }
   double nanoseconds() const override { return 0.5; }
 
@@ -23,6 +29,14 @@ class SquaredLoss final : public Loss {
 };
 
 }  // namespace
+
+void standardize(Eigen::Map<Vector> values) {
+  auto each = values.array();
+  each -= each.minCoeff();
+  each /= each.maxCoeff();  // or the squares could underflow
+  each -= each.mean();
+  each /= std::sqrt(each.square().mean());
+}
 
 std::unique_ptr<Loss> make_loss(const Scores& scores, const ModelOptions& options) {
   if (options.loss == LossKind::ordinal) return make_ordinal_loss(scores);

@@ -113,6 +113,11 @@ class NdcgLoss final : public Loss {
     return std::max(loss, 0.0);
   }
 
+  // The margin is widest where the weights fall fastest, at the top.
+  void write_targets(Index row, double* targets) const override {
+    std::copy_n(&tables_->true_weights[scores_.starts[row]], scores_.count(row), targets);
+  }
+
   double curvature(Index row) const override {
     return tables_->informative[row] ? 1 / static_cast<double>(scores_.count(row)) : 0;
   }

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "cofirank/core/kernels.hpp"
 #include "cofirank/optimizers/anderson.hpp"
@@ -34,16 +36,19 @@ void alternate_ridges(const Problem& problem, Model& model, Progress& progress) 
     return Risk(problem, model.width()).of(model) + model.penalty();
   };
 
-  if (is_cold(model)) start_from_spectrum(problem, by_column, model);
-  problem.prepare(model);
-  progress.start(solve_rows());
+  const bool cold = is_cold(model);
+  if (cold) start_from_spectrum(problem, by_column, model);
+  // A round starts from U. The spectral start has one, though not the best for its V.
+  bool is_rough = !problem.prepare(model) && cold;
+  progress.start(is_rough ? std::numeric_limits<double>::infinity() : solve_rows());
   Anderson anderson(model.cols().size());
   Vector before;
   for (bool go_on = true; go_on; progress.announce(model)) {
     before = flat(model.cols());
     cols.solve(view(model.row_side(scores)), model.cols());
     model.balance();
-    const bool extrapolated = anderson.extrapolate(before, flat(model.cols()));
+    const bool extrapolated =
+        !std::exchange(is_rough, false) && anderson.extrapolate(before, flat(model.cols()));
     double objective = solve_rows();
     if (extrapolated && !(objective <= progress.report.objective)) {
       anderson.retract(flat(model.cols()));

@@ -1,72 +1,14 @@
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
+#include "cofirank/optimizers/adam.hpp"
 #include "cofirank/optimizers/lbfgs.hpp"
 #include "cofirank/solvers/solvers.hpp"
 
 namespace cofirank {
 namespace {
 
-constexpr int kStepsPerRound = 10;
-constexpr double kRoughReg = 3;  // of the least-squares start, for standardised rows
-
-// Each row centred, with the deviation of 1 that a ranking loss's margin suggests.
-Scores standardized_rows(Scores scores) {
-  for (Index row = 0; row < scores.rows; ++row) {
-    auto values = scores.values.segment(scores.starts[row], scores.count(row)).array();
-    if (values.size() == 0) continue;
-    values -= values.minCoeff();
-    if (const double range = values.maxCoeff(); range > 0) {
-      values /= range;
-      values -= values.mean();
-      values /= std::sqrt(values.square().mean());
-    }
-  }
-  return scores;
-}
-
-// Starts from a rough least-squares fit, which is cheap and has about the right directions.
-void start_from_least_squares(const Problem& problem, Model& model) {
-  Options options = problem.options;
-  options.loss = LossKind::squared;
-  options.graph_kernel = false;
-  options.tol = 0.01;
-  options.min_iter = 1;
-  options.max_iter = 10;
-  const bool is_ranking = problem.options.loss != LossKind::squared;
-  const Scores standardized = is_ranking ? standardized_rows(problem.scores) : Scores();
-  if (is_ranking) {
-    const double ratio = std::sqrt(options.row_reg / options.col_reg);
-    options.row_reg = kRoughReg * ratio;
-    options.col_reg = kRoughReg / ratio;
-    options.row_offsets = options.col_offsets = false;
-  }
-  const Scores& scores = is_ranking ? standardized : problem.scores;
-  Model rough(scores.rows, scores.cols, options);
-  const Hooks none;
-  Progress progress(options, none);
-  alternate_ridges({scores, options, scores.longest_row(), problem.workers}, rough, progress);
-  model.rows().leftCols(rough.used()) = rough.rows().leftCols(rough.used());
-  model.cols().leftCols(rough.used()) = rough.cols().leftCols(rough.used());
-}
-
-// Doubles or halves the predictions while that helps, but never so far as to start at a saddle.
-void choose_scale(Risk& risk, Model& model) {
-  double best = risk.of(model) + model.penalty();
-  for (const auto& [factor, limit] : {std::pair{std::sqrt(2.0), 20}, {std::sqrt(0.5), 5}}) {
-    int steps = 0;
-    for (; steps < limit; ++steps) {
-      Model scaled = model;
-      scaled.parameters *= factor;
-      const double value = risk.of(scaled) + scaled.penalty();
-      if (!(value < best)) break;
-      best = value;
-      model = std::move(scaled);
-    }
-    if (steps > 0) return;
-  }
-}
+constexpr double kStride = 0.3;  // of a typical parameter
 
 // The objective, with its gradient in a model of the same shape.
 double evaluate(Risk& risk, const Model& model, Model& gradient) {
@@ -113,40 +55,61 @@ Vector step_scales(const Risk& risk, const Model& model) {
   return flat(diagonal.parameters).cwiseInverse();
 }
 
+Vector first_strides(const Model& model) {
+  const auto typical = [&](ConstRows side) {
+    return side.norm() / std::sqrt(static_cast<double>(side.rows() * model.rank()));
+  };
+  Model strides = model;
+  strides.rows_and_graph().setConstant(kStride * typical(model.rows()));
+  strides.cols().setConstant(kStride * typical(model.cols()));
+  return flat(strides.parameters);
+}
+
 }  // namespace
 
 void descend_jointly(const Problem& problem, Model& model, Progress& progress) {
   Risk risk(problem, model.width());
-  const bool cold = is_cold(model);
-  if (cold) start_from_least_squares(problem, model);
-  problem.prepare(model);
-  if (cold && problem.options.loss != LossKind::squared) choose_scale(risk, model);
+  const bool cold = is_cold(model), is_ranking = problem.options.loss != LossKind::squared;
+  if (cold) {
+    start_from_least_squares(risk, model);
+  } else {
+    problem.prepare(model);
+  }
   risk.zero_unused(model);
   model.align_axes();
 
   Model trial = model, gradient = model;
-  Lbfgs lbfgs(
-      [&](const Vector& point, Vector& slope) {
-        flat(trial.parameters) = point;
-        const double value = evaluate(risk, trial, gradient);
-        slope = flat(gradient.parameters);
-        return value;
-      },
-      flat(model.parameters));
-  progress.start(lbfgs.value());
-  for (bool go_on = true; go_on; progress.announce(model)) {
-    const Vector scales = step_scales(risk, model);
-    int steps = 0;
-    while (steps < kStepsPerRound && lbfgs.step(scales)) ++steps;
-    flat(model.parameters) = lbfgs.point();
-    go_on = progress.record(lbfgs.value(), lbfgs.value());
-    if (!go_on) {
-      // A row with few scores, such as a new one, weighs too little to have held up the stop.
-      const Index few = problem.scores.entries() / problem.scores.rows / 2;
+  const Function objective = [&](const Vector& point, Vector& slope) {
+    flat(trial.parameters) = point;
+    const double value = evaluate(risk, trial, gradient);
+    slope = flat(gradient.parameters);
+    return value;
+  };
+  const auto end_round = [&](double value) {
+    const bool go_on = progress.record(value, value);
+    // A row with few scores, such as a new one, weighs too little to have held up the stop.
+    const Index few = problem.scores.entries() / problem.scores.rows / 2;
+    if (!go_on && problem.scores.shortest_row() <= few) {
       solve_rows_by_bundle(risk, model, {1e-7, 200}, few);
       progress.report.objective = risk.of(model) + model.penalty();
     }
+    progress.announce(model);
+    return go_on;
+  };
+
+  if (cold && is_ranking) {
+    const int steps = problem.options.loss == LossKind::ndcg ? 30 : 20;  // it has sharper kinks
+    const Descent descent = anneal(objective, first_strides(model), steps, flat(model.parameters));
+    progress.start(descent.first);
+    if (!end_round(descent.best)) return;
   }
+  Lbfgs lbfgs(objective, flat(model.parameters));
+  progress.start(lbfgs.value());
+  do {
+    const Vector scales = step_scales(risk, model);
+    for (int left = is_ranking ? 5 : 10; left > 0 && lbfgs.step(scales);) --left;
+    flat(model.parameters) = lbfgs.point();
+  } while (end_round(lbfgs.value()));
 }
 
 }  // namespace cofirank

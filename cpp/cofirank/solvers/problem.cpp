@@ -33,14 +33,14 @@ double Problem::typical_energy() const {
   return std::sqrt(mean_square * cells / options.rank * options.row_reg / options.col_reg);
 }
 
-void Problem::prepare(Model& model) const {
+bool Problem::prepare(Model& model) const {
   double energy = typical_energy();
   if (!is_cold(model)) {
     energy *= 1e-3;
     // Beside huge scores, a component that matters can be far smaller than is typical.
     if (options.loss == LossKind::squared) energy = std::min(energy, 1e-2 * options.row_reg);
   }
-  model.excite(energy, options.seed);
+  return model.excite(energy, options.seed);
 }
 
 bool Progress::record(double objective, double scale) {

@@ -16,8 +16,9 @@ struct Problem {
   // The squared norm that one component of V may be expected to have.
   double typical_energy() const;
 
-  // Gives a cold start its random V, and revives the dead components of a warm one.
-  void prepare(Model& model) const;
+  // Gives a cold start its random V, and revives the dead components of a warm one. Returns whether
+  // V changed.
+  bool prepare(Model& model) const;
 
   const Scores& scores;
   const Options& options;

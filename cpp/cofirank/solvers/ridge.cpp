@@ -7,6 +7,22 @@
 #include "cofirank/core/kernels.hpp"
 
 namespace cofirank {
+namespace {
+
+// `is_hole` is scratch, with a place for each column.
+void append_holes(const int* known, Index count, std::vector<char>& is_hole,
+                  std::vector<int>& holes) {
+  char* const marks = is_hole.data();
+  const auto cols = static_cast<int>(is_hole.size());
+  std::fill_n(marks, cols, 1);
+  for (Index i = 0; i < count; ++i) marks[known[i]] = 0;
+  holes.resize(holes.size() + cols - count);
+  int* const end = holes.data() + holes.size();
+  int* next = end - (cols - count);
+  for (int col = 0; next < end; next += marks[col++]) *next = col;
+}
+
+}  // namespace
 
 struct Ridge::Design {
   ConstRows for_gram;    // scaled by the roots of the columns' weights
@@ -42,6 +58,7 @@ Ridge::Ridge(const Scores& scores, Settings settings, Workers& workers)
 
   const auto size = static_cast<double>(settings.unknowns);
   nanoseconds_ = static_cast<double>(scores.entries()) * size / 16;
+  std::vector<char> is_hole(scores.cols);
   int pattern = -1;
   for (const int row : order_) {
     const int* known = scores.columns_of(row);
@@ -52,13 +69,8 @@ Ridge::Ridge(const Scores& scores, Settings settings, Workers& workers)
       const auto terms = static_cast<double>(std::min(count, scores.cols - count));
       nanoseconds_ += (terms + 3 * size) * size * size / 30;
       if (is_mostly_known(row)) {
-        const auto first = static_cast<Index>(holes_.size());
-        first_hole_[row] = first;
-        holes_.resize(first + scores.cols - count);
-        for (Index col = 0, seen = 0; col - seen < scores.cols - count; ++col) {
-          holes_[first + col - seen] = static_cast<int>(col);
-          seen += seen < count && known[seen] == col;
-        }
+        first_hole_[row] = static_cast<Index>(holes_.size());
+        append_holes(known, count, is_hole, holes_);
       }
     }
     pattern_[row] = pattern;

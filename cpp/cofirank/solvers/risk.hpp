@@ -16,9 +16,8 @@ class Risk {
   Risk(const Problem& problem, Index width);
 
   const Problem& problem() const { return problem_; }
-  double curvature(Index row) const {
-    return problem_.weights[row] * workspaces_[0].loss->curvature(row);
-  }
+  const Loss& loss() const { return *workspaces_[0].loss; }
+  double curvature(Index row) const { return problem_.weights[row] * loss().curvature(row); }
   double nanoseconds() const { return nanoseconds_; }  // of one pass
 
   // One row's share. Writes the gradient for its `factors`, unless that is null.
