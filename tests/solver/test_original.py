@@ -65,6 +65,23 @@ def test_the_example_runs_unchanged(data, tmp_path, monkeypatch, cli, solver):
     assert {"iteration", "time", "train-rmse", "test-NDCG@1"} < set(rounds)
 
 
+def test_the_originals_effective_configuration_runs_as_its_source(data, tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(shutil.copytree(data / "cofirank", tmp_path / "copy"))
+    cli("cofirank", "example.cfg")
+    expected = by_position("F.lsvm")
+    shutil.rmtree("out")
+    result = cli("cofirank", "effective-configuration.cfg")
+    assert (result.status, result.err) == (0, "")
+    assert np.array_equal(by_position("F.lsvm"), expected)
+
+
+def test_a_stopping_rule_that_we_lack_is_pointed_out(run):
+    result = run("double cofi.allowedDivergence 0.5", "string cofi.solver SGD")
+    assert result.status == 0
+    assert "line 7: cofi.allowedDivergence: not used" in result.err
+    assert result.err.count("\n") == 1
+
+
 def test_outputs_and_measures(files, run):
     result = run(
         "int cofi.eval.ndcg 1",
@@ -87,8 +104,13 @@ def test_outputs_and_measures(files, run):
     expected = {
         "test-rmse": np.sqrt(np.nanmean((predictions - test) ** 2)),
         "test-NDCG@3": np.mean([dcg(y, np.argsort(-f)) / dcg(y, np.argsort(-y)) for y, f in rows]),
-        "test-binary": np.mean(((predictions > 0) != (test > 0))[test == test]),
-        "norm-M": np.linalg.norm(by_position("M.lsvm")),
+        "test-Accuracy": np.mean(((predictions > 0) == (test > 0))[test == test]),
+        "test-TruePositives": np.sum((predictions > 0) & (test > 0)),
+        "test-FalsePositives": np.sum((predictions > 0) & (test <= 0)),
+        "test-TrueNegatives": np.sum((predictions <= 0) & (test <= 0)),
+        "test-FalseNegatives": np.sum((predictions <= 0) & (test > 0)),
+        "norm(U)": np.linalg.norm(by_position("U.lsvm")),
+        "norm(M)": np.linalg.norm(by_position("M.lsvm")),
     }
     last = pd.read_csv("out/result.csv").iloc[-1].to_dict()
     assert {name: last[name] for name in expected} == pytest.approx(expected)
@@ -150,7 +172,9 @@ def test_strong_mode_folds_in_new_rows(files, run):
         expected.append(
             cols @ np.linalg.solve(design.T @ design + 5 * np.eye(10), design.T @ y[y == y])
         )
-    np.testing.assert_allclose(by_position("F-strong.lsvm"), expected, atol=1e-7)
+    np.testing.assert_allclose(by_position("F.lsvm"), expected, atol=1e-7)
+    np.testing.assert_allclose(by_position("U.lsvm") @ cols.T, expected, atol=1e-7)
+    assert by_position("F-weak.lsvm").shape == files["train"].shape
     rmse = np.sqrt(np.nanmean((expected - files["new-test"]) ** 2))
     assert pd.read_csv("out/result-strong.csv")["test-rmse"].item() == pytest.approx(rmse)
 
@@ -194,6 +218,8 @@ def test_wide_gaps_between_column_numbers(run):
         ("int cofi.dimW 0", "cofi.dimW: must be between 1 and 1000"),
         ("double cofi.moviephase.lambda -1", "cofi.moviephase.lambda: must be between"),
         ("int cofi.storeF 2", "cofi.storeF: must be 0 or 1"),
+        ("string cofi.iterator DENSE", "cofi.iterator: must be SPARSE, not 'DENSE'"),
+        ("int cofi.useSigmaRegularizer 1", "cofi.useSigmaRegularizer: must be 0, not '1'"),
         ("string cofi.loss HINGE", "cofi.loss: must be REGRESSION or ORDINAL or NDCG"),
         ("string cofibmrm.DtestFile gone.lsvm", "cofibmrm.DtestFile: cannot read gone.lsvm"),
         ("string cofi.outfolder train.lsvm", "cofi.outfolder: cannot make train.lsvm"),

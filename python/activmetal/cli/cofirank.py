@@ -4,12 +4,14 @@ Its .lsvm inputs are read as they are, and its output folder is filled as that p
 """
 
 import argparse
+import sys
 
 from activmetal.cli.output import print_json
 from activmetal.text import plain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     parser.add_argument(
         "config", metavar="FILE.cfg", help="its paths start at the working directory"
     )
@@ -24,9 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Run the configuration, and print its last round."""
     from activmetal.cofirank.original import run_config
 
     summary = run_config(args.config, solver=args.solver, seed=args.seed, n_threads=args.threads)
+    for note in summary["notes"]:
+        print(f"activmetal: note: {plain(note)}", file=sys.stderr)
     if args.json:
         print_json(summary)
         return

@@ -13,6 +13,8 @@ from activmetal.text import nearest
 
 
 class Key(NamedTuple):
+    """A setting's type and default, and the values that it may take."""
+
     kind: type
     default: object = None
     parameter: str | None = None  # of CofiRank
@@ -52,7 +54,24 @@ KEYS = {
     "cofi.eval.ndcg.k": Key(int, 10),
     "cofi.eval.norm": Key(bool, False),
     "cofi.eval.binary": Key(bool, False),
+    # The original's other methods and measures, which must stay off.
+    "cofi.codePath": Key(str, "default", choices=("default",)),
+    "cofi.iterator": Key(str, "SPARSE", choices=("SPARSE",)),
+    "cofi.regularizer": Key(str, "L2", choices=("L2",)),
+    "cofi.useSigmaRegularizer": Key(int, 0, choices=("0",)),
+    "cofi.kdd09.bmrmqueryphase": Key(int, 0, choices=("0",)),
+    "cofi.eval.brmse": Key(int, 0, choices=("0",)),
+    "cofi.eval.ir": Key(int, 0, choices=("0",)),
 }
+
+OTHER_STOPS = {
+    "cofi.allowedDivergence": Key(float, 0.1),
+    "bmrm.minProgress": Key(float, 0.01),
+    "bmrm.minOptimProgress": Key(float, -1.0),
+    "bmrm.minRelativeOptimProgress": Key(float, 0.02),
+}
+"""Stopping rules of the original that the solver here replaces with its own."""
+KEYS |= OTHER_STOPS
 
 WITHOUT_EFFECT = (
     "cofibmrm.format",
@@ -64,6 +83,18 @@ WITHOUT_EFFECT = (
     "bmrm.gammaTol",
     "bmrm.epsilonTol",
     "bmrm.maxIter",
+    "cofi.minRelativeProgress",
+    # Other routes to the same objective.
+    "cofi.solver",
+    "cofi.sequentialuserphase",
+    "bmrm.innerSolver",
+    "sgd.initialStepSize",
+    "sgd.maxNumberOfIterations",
+    "sgd.minRelativeProgress",
+    # These belong to a loss and an iterator that are refused.
+    "loss.weightedSoftMargin.negativeWeight",
+    "loss.weightedSoftMargin.positiveWeight",
+    "cofi.iterator.dense.defaultvalue",
 )
 
 _TYPE_NAMES = {bool: "int", int: "int", float: "double", str: "string"}
@@ -82,10 +113,12 @@ class Config:
         return self.values[key]
 
     def error(self, key: str, message: str) -> InputError:
+        """An error about a key, with the file and the line that sets it."""
         line = f", line {self.lines[key]}" if key in self.lines else ""
         return InputError(f"{self.path}{line}: {key}: {message}")
 
     def required(self, key: str) -> str:
+        """The path that a key gives. Raises `InputError` if the file does not set it."""
         if self[key] is None:
             raise self.error(key, f"it is needed; add the line 'string {key} PATH'")
         return str(self[key])
@@ -106,18 +139,28 @@ class Config:
                     raise self.error(name, str(error).partition(" ")[2]) from None
         return model
 
+    def notes(self) -> list[str]:
+        """A remark on each stopping rule that the file changes in vain."""
+        remark = "not used, as the solver has stopping rules of its own; see cofi.maxIterations"
+        changed = (name for name, key in OTHER_STOPS.items() if self[name] != key.default)
+        return [str(self.error(name, remark)) for name in changed]
+
     def text(self) -> str:
         """A file with all the settings in force."""
         values = {k: int(v) if isinstance(v, bool) else v for k, v in self.values.items()}
         return "".join(
             f"{_TYPE_NAMES[KEYS[name].kind]} {name} {value}\n"
             for name, value in values.items()
-            if value is not None
+            if value is not None and name not in OTHER_STOPS
         )
 
 
 def read_config(path: str | Path) -> Config:
-    """Read a configuration. If a key is set twice, the later line counts."""
+    """Read a configuration. If a key is set twice, the later line counts.
+
+    Raises:
+        InputError: For a malformed line, an unknown key or a bad value. The message names the line.
+    """
     config = Config(Path(path), {name: key.default for name, key in KEYS.items()}, {})
     for number, line in numbered_lines(config.path):
         words = _COMMENT.sub("", line.strip()).split(maxsplit=2)
@@ -149,9 +192,10 @@ def _parse(text: str, key: Key) -> object:
         return text
     text = text.partition("//")[0].rstrip()
     if key.choices:
-        if text.upper() not in key.choices:
-            raise InputError(f"must be {' or '.join(key.choices)}, not {quoted(text)}")
-        return text.upper()
+        for choice in key.choices:
+            if choice.upper() == text.upper():
+                return key.kind(choice)
+        raise InputError(f"must be {' or '.join(key.choices)}, not {quoted(text)}")
     if not re.fullmatch(NUMBER, text):
         raise InputError(f"must be a number, not {quoted(text)}")
     number = float(text)

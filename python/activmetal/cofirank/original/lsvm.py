@@ -16,21 +16,30 @@ from activmetal.errors import InputError
 MAX_COLUMN = 10_000_000
 MAX_SCORE = 1e50
 
-NUMBER = r"[+-]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?+[0-9]++)?+"
-_PAIRS = re.compile(rf"\s*+(?:[0-9]++:{NUMBER}(?:\s++|$))*+")
+NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_PAIRS = re.compile(rf"\s*(?:[0-9]+:{NUMBER}(?:\s+|$))*")
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines of a text file, counted from 1."""
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
         yield from enumerate(file, start=1)
 
 
 def quoted(text: str) -> str:
+    """The start of `text` in quotes, for a message."""
     return repr(text if len(text) <= 60 else f"{text[:60]}...")
 
 
 def read_lsvm(path: str | Path) -> csr_array:
-    """A sparse matrix that stores the known entries, zeros included."""
+    """Read a matrix file.
+
+    Returns:
+        A sparse matrix that stores the known entries, zeros included.
+
+    Raises:
+        InputError: If a line is malformed. The message names it.
+    """
     numbers, starts = array("d"), array("q", [0])
     for number, line in numbered_lines(Path(path)):
         good = _PAIRS.match(line)

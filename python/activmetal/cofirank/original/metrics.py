@@ -33,10 +33,15 @@ class Ratings:
         return predictions
 
     def rmse(self, predictions: Floats) -> float:
+        """The root of the mean squared error."""
         return float(np.sqrt(np.mean((predictions - self.values) ** 2)))
 
-    def sign_errors(self, predictions: Floats) -> float:
-        return float(np.mean((predictions > 0) != (self.values > 0)))
+    def binary(self, predictions: Floats) -> dict[str, float]:
+        """The accuracy and the four counts, with ratings and predictions above zero as positive."""
+        right, positive = (predictions > 0) == (self.values > 0), predictions > 0
+        counts = np.bincount(2 * right + positive, minlength=4).tolist()
+        names = "FalseNegatives", "FalsePositives", "TrueNegatives", "TruePositives"
+        return {"Accuracy": float(right.mean())} | dict(zip(names, counts, strict=True))
 
     def ndcg(self, predictions: Floats) -> float:
         """The mean over the rows that have any gain."""

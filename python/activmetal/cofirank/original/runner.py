@@ -20,9 +20,18 @@ Record = dict[str, float]
 
 
 def run_config(path: str | Path, **params: Any) -> dict[str, Any]:
-    """Run a configuration and write its outputs. `params` go to `CofiRank`.
+    """Run a configuration and write its outputs.
 
-    Returns the output folder, why the fit stopped, and the last row of each result file.
+    Args:
+        path: The configuration file.
+        **params: Further parameters of `CofiRank`, such as `solver`.
+
+    Returns:
+        The output `folder`, the `stop_reason`, the last row of `result` and of `result-strong`,
+        and `notes` on settings that had no effect.
+
+    Raises:
+        InputError: If the configuration or one of its files is at fault.
     """
     config = read_config(path)
     folder = Path(config.required("cofi.outfolder"))
@@ -68,8 +77,9 @@ class _Run:
         effective.write_text(self.config.text(), encoding="utf-8", errors="surrogateescape")
         summary: dict[str, Any] = {"folder": str(self.folder), "result": self._fit()}
         summary["stop_reason"] = self.model.stop_reason_
+        summary["notes"] = self.config.notes()
         rows = self._row_side(self.model.row_factors_, self.model.row_offsets_)
-        self._store(rows, "")
+        self._store(rows, "-weak" if "-strong" in self.sets else "")
         if self.config["cofi.storeModel"]:
             write_lsvm(self.folder / "M.lsvm", self._widened(self._col_side()))
         if "-strong" in self.sets:
@@ -101,7 +111,7 @@ class _Run:
         record |= self._measure(rows, self._ratings("-strong"))
         with (self.folder / "result-strong.csv").open("w", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows([record.keys(), record.values()])
-        self._store(rows, "-strong")
+        self._store(rows, "")
         return record
 
     def _read_pair(self, train_key: str, test_key: str, needs_test: bool) -> dict[str, csr_array]:
@@ -135,19 +145,18 @@ class _Run:
     def _measure(self, rows: Floats, measured: dict[str, Ratings]) -> Record:
         cols = self._col_side()
         record: Record = {}
-        measures = {
-            "mse": ("rmse", Ratings.rmse),
-            "ndcg": (f"NDCG@{self.config['cofi.eval.ndcg.k']}", Ratings.ndcg),
-            "binary": ("binary", Ratings.sign_errors),
-        }
-        wanted = [each for key, each in measures.items() if self.config[f"cofi.eval.{key}"]]
+        wanted = {key for key in ("mse", "ndcg", "binary") if self.config[f"cofi.eval.{key}"]}
         for name, ratings in measured.items() if wanted else ():
             predictions = ratings.predicted(rows, cols)
-            record |= {
-                f"{name}-{label}": measure(ratings, predictions) for label, measure in wanted
-            }
+            if "mse" in wanted:
+                record[f"{name}-rmse"] = ratings.rmse(predictions)
+            if "ndcg" in wanted:
+                record[f"{name}-NDCG@{ratings.k}"] = ratings.ndcg(predictions)
+            if "binary" in wanted:
+                record |= {f"{name}-{k}": v for k, v in ratings.binary(predictions).items()}
         if self.config["cofi.eval.norm"]:
-            record |= {"norm-U": float(np.linalg.norm(rows)), "norm-M": float(np.linalg.norm(cols))}
+            record["norm(U)"] = float(np.linalg.norm(rows))
+            record["norm(M)"] = float(np.linalg.norm(cols))
         return record
 
     # U and M hold each offset as a further column, facing a column of ones, so that F = U Mᵀ.
