@@ -62,6 +62,9 @@ class Scores:
     def cols(self) -> int: ...
     @property
     def longest_row(self) -> int: ...
+    @property
+    def spread(self) -> float:
+        """The standard deviation, but at most three times that within the median row."""
 
 @type_check_only
 class State(TypedDict):

@@ -8,8 +8,6 @@ import pandas as pd
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from activmetal.cofirank.options import DEFAULT_REG
-
 
 def squared_loss(f, y):
     return np.sum((f - y) ** 2), 2 * (f - y)
@@ -62,7 +60,7 @@ def objective(model, scores):
         value += weights[i] * loss
         slopes[i, mask] = weights[i] * slope
 
-    reg = model.reg or DEFAULT_REG[model.loss]
+    reg = model.reg_
     col_reg = model.col_reg or reg
     shares = known / counts[:, None]
     own = rows - shares @ model.graph_factors_ if model.graph_kernel else rows

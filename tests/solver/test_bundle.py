@@ -68,7 +68,7 @@ def test_smooth_risk_against_the_closed_form():
 
 def test_a_fits_gap_bounds_what_other_column_factors_could_gain(low_rank):
     scores = low_rank()
-    model = CofiRank(solver="bundle", max_iter=2, bundle_max_iter=4).fit(scores)
+    model = CofiRank(reg=5.0, solver="bundle", max_iter=2, bundle_max_iter=4).fit(scores)
     rows = model.row_factors_
     cols = np.linalg.solve(rows.T @ rows + 2.5 * np.eye(10), rows.T @ scores).T
     best = np.sum((rows @ cols.T - scores) ** 2) + 2.5 * (np.sum(rows**2) + np.sum(cols**2))

@@ -67,6 +67,40 @@ def test_both_solvers_report_the_numpy_objective_and_agree(reference, low_rank, 
     assert 0.97 * auto.objective_ < bundle.objective_ < 1.25 * auto.objective_
 
 
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("unit", [2.0**-30, 2.0**40])
+def test_the_default_reg_makes_the_unit_immaterial(low_rank, loss, unit):
+    scores = low_rank(holes=0.3)
+    plain, scaled = CofiRank(loss).fit(scores), CofiRank(loss).fit(unit * scores)
+    assert scaled.reg_ == pytest.approx(plain.reg_ * (1 if loss == "ndcg" else unit))
+    factor = unit if loss == "squared" else 1
+    np.testing.assert_allclose(scaled.predict() / factor, plain.predict(), atol=0.05)
+    np.testing.assert_allclose(
+        scaled.fold_in(unit * scores[0]) / factor, plain.fold_in(scores[0]), atol=0.05
+    )
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(("level", "by_row", "by_column"), [(0.2, 0, 0.1), (0.8, 0.15, 0.001)])
+def test_the_default_reg_fits_error_rates_and_accuracies(loss, level, by_row, by_column):
+    rng = np.random.default_rng(0)
+    merits = np.linspace(-0.8, 0.8, 8) + rng.uniform(-0.2, 0.2, (10, 8))
+    scores = level + by_row * rng.uniform(-1, 1, (10, 1)) + by_column * merits
+    predictions = CofiRank(loss).fit(scores).predict()
+    assert min(np.corrcoef(f, y)[0, 1] for f, y in zip(predictions, scores, strict=True)) > 0.8
+    if loss == "squared":
+        np.testing.assert_allclose(predictions, scores, atol=0.05)
+
+
+def test_the_default_reg_is_five_deviations_and_a_given_one_is_kept(low_rank):
+    scores = 0.01 * low_rank(holes=0.3)
+    assert CofiRank().fit(scores).reg_ == pytest.approx(5 * np.nanstd(scores))
+    given = CofiRank(reg=5.0).fit(scores)
+    assert given.reg_ == 5
+    np.testing.assert_allclose(given.predict(), 0, atol=1e-6)
+    np.testing.assert_allclose(CofiRank().fit(np.full((4, 3), 0.1)).predict(), 0.1, rtol=0.02)
+
+
 def test_offsets_explain_an_additive_matrix():
     rng = np.random.default_rng(0)
     by_row, by_column = rng.normal(size=(40, 1)), rng.normal(size=50)
@@ -117,7 +151,7 @@ def test_fold_in_returns_a_converged_fits_own_rows(low_rank, options, solver):
 
 
 def test_squared_fold_in_is_ridge_regression(low_rank):
-    model, row = CofiRank().fit(low_rank()), low_rank(1, holes=0.6, seed=1)[0]
+    model, row = CofiRank(reg=5.0).fit(low_rank()), low_rank(1, holes=0.6, seed=1)[0]
     known = ~np.isnan(row)
     design = model.col_factors_[known]
     factors = np.linalg.solve(design.T @ design + 2.5 * np.eye(10), design.T @ row[known])
@@ -169,7 +203,7 @@ def test_a_warm_refit_solves_for_a_new_row_with_few_scores(low_rank, loss):
 @pytest.mark.parametrize("solver", ["auto", "bundle"])
 def test_a_warm_start_goes_on_from_its_factors_and_a_second_fit_does_not(low_rank, loss, solver):
     scores = low_rank(holes=0.3)
-    model = CofiRank(loss, solver=solver, max_iter=2).fit(scores)
+    model = CofiRank(loss, rank=3, solver=solver, max_iter=2, tol=0).fit(scores)
     first, factors = model.objective_, (model.row_factors_, model.col_factors_)
     assert (model.n_iter_, model.stop_reason_) == (2, "max_iter")
     assert model.fit(scores, init=factors).objective_ < first

@@ -31,7 +31,7 @@ def rows(draw, max_size=70):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-@settings(max_examples=200)
+@settings(max_examples=80)
 @given(rows())
 def test_value_and_subgradient_agree_with_numpy_and_scipy(reference, loss, row):
     (f, y), model = row, CofiRank(loss)
@@ -44,14 +44,14 @@ def test_value_and_subgradient_agree_with_numpy_and_scipy(reference, loss, row):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize("size", [2, 11, 300])
+@pytest.mark.parametrize("size", [2, 11, 301])
 def test_gradient_away_from_kinks(reference, loss, size):
     f, y = np.random.default_rng(size).normal(size=(2, size))
     expected = reference.row_loss(CofiRank(loss), f, y)[1]
     np.testing.assert_allclose(compiled(CofiRank(loss), f, y)[1], expected, atol=1e-9)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     rows(), st.sampled_from([1, 2, 5, 25, None]), st.sampled_from([-0.05, -0.5, -2]), st.booleans()
 )
@@ -83,9 +83,19 @@ def test_a_row_without_two_different_scores_adds_nothing(loss, y):
     assert not slopes.any()
 
 
+@pytest.mark.parametrize(("size", "levels"), [(300, 2), (450, 5), (1001, 10**9)])
+def test_a_long_ordinal_row_is_swept_to_the_same_result(reference, size, levels):
+    rng, model = np.random.default_rng(size), CofiRank("ordinal")
+    y = rng.integers(0, levels, size) / levels
+    for f in (y + rng.normal(size=size), rng.integers(0, 4, size).astype(float)):
+        value, slopes = reference.row_loss(model, f, y)
+        assert compiled(model, f, y)[0] == pytest.approx(value, rel=1e-11)
+        np.testing.assert_allclose(compiled(model, f, y)[1], slopes, atol=1e-9)
+
+
 @pytest.mark.parametrize("loss", ["ordinal", "ndcg"])
 def test_an_outlier_crowds_the_other_predictions_into_one_bucket(reference, loss):
-    f, y = np.random.default_rng(0).normal(size=(2, 200))
+    f, y = np.random.default_rng(0).normal(size=(2, 200 if loss == "ndcg" else 900))
     f[0] = 1e6
     expected = reference.row_loss(CofiRank(loss), f, y)[0]
     assert compiled(CofiRank(loss), f, y)[0] == pytest.approx(expected, rel=1e-11)

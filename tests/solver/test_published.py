@@ -7,11 +7,11 @@ from activmetal import CofiRank
 
 
 @pytest.mark.parametrize("name", ["artificial", "statlog", "automl", "openml", "oboe"])
-@pytest.mark.parametrize("seed", range(12))
-def test_squared_is_within_a_thousandth_of_the_optimum(reference, suite, name, seed):
+def test_squared_is_within_a_thousandth_of_the_optimum(reference, suite, name):
     scores = suite(name)
     best = reference.squared_optimum(scores, 10, 5.0)[0]
-    assert CofiRank(reg=5.0, seed=seed).fit(scores).objective_ == pytest.approx(best, rel=1e-3)
+    reached = [CofiRank(reg=5.0, seed=seed).fit(scores).objective_ for seed in range(24)]
+    np.testing.assert_allclose(reached, best, rtol=1e-3)
 
 
 def test_squared_with_holes(suite):
@@ -28,7 +28,8 @@ def test_ordinal_beats_the_original(suite, name, limit):
 
 @pytest.mark.parametrize(("loss", "original"), [("squared", 2559.5), ("ordinal", 124_943)])
 def test_the_bundle_solver_beats_the_original(suite, loss, original):
-    assert CofiRank(loss, reg=5.0, solver="bundle").fit(suite("openml")).objective_ < original
+    model = CofiRank(loss, reg=5.0, solver="bundle", max_iter=10)
+    assert model.fit(suite("openml")).objective_ < original
 
 
 @pytest.mark.parametrize(

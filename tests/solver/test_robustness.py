@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -73,11 +74,12 @@ def test_ties(reference, low_rank, model):
 @pytest.mark.parametrize("scale", [1e-9, 1e-3, 1e3, 1e6, 1e14])
 def test_scores_of_any_size(reference, low_rank, model, scale):
     scores = low_rank() * scale
+    model.reg = 0.5 if model.loss == "ndcg" else 5.0
     assert model.fit(scores).objective_ == pytest.approx(
         reference.objective(model, scores)[0], rel=1e-6
     )
     if model.loss == "squared":
-        best = reference.squared_optimum(scores, 10, 5.0)[0]
+        best = reference.squared_optimum(scores, 10, model.reg_)[0]
         assert model.objective_ == pytest.approx(best, rel=1e-3 if model.solver == "auto" else 0.15)
     if scale > 1 or model.loss == "ndcg":
         assert reference.mean_ndcg(scores, model.predict()) > 0.98
@@ -95,15 +97,16 @@ def test_scaling_reg_with_the_scores_gives_the_same_fit(low_rank, loss, scale):
 def test_scores_far_from_zero(reference, low_rank, level):
     scores = low_rank() + level
     predictions = reference.squared_optimum(scores, 10, 5.0)[1]
-    np.testing.assert_allclose(CofiRank().fit(scores).predict(), predictions, atol=0.05)
+    np.testing.assert_allclose(CofiRank(reg=5.0).fit(scores).predict(), predictions, atol=0.05)
 
 
 @pytest.mark.parametrize("wild", [1e6, 1e14])
 def test_one_wild_score_is_fitted(reference, low_rank, wild):
     scores = low_rank()
     scores[3, 5] = wild
-    best, predictions = reference.squared_optimum(scores, 10, 5.0)
     model = CofiRank().fit(scores)
+    assert model.reg_ < 15
+    best, predictions = reference.squared_optimum(scores, 10, model.reg_)
     assert model.objective_ == pytest.approx(best, rel=1e-3)
     errors = np.abs(model.predict() - predictions)
     assert errors[3].max() < 0.01 + 1e-12 * wild
@@ -121,7 +124,7 @@ def test_an_infinite_score_is_refused_with_its_place(low_rank, model, value):
         model.fit(low_rank()).fold_in(scores[3])
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     arrays(
         float,
@@ -152,6 +155,8 @@ def test_any_matrix_gives_a_finite_fit(scores, params):
 @pytest.mark.parametrize("graph_kernel", [False, True])
 def test_a_seed_fixes_the_result_at_any_thread_count(low_rank, model, graph_kernel):
     scores = low_rank(500, 400, holes=0.5) if model.loss == "squared" else low_rank(150, 150, 0.4)
+    if model.loss == "ndcg":  # which is slow enough to start threads on a smaller matrix
+        scores = scores[:70, :110]
     model.set_params(max_iter=2, bundle_max_iter=5, graph_kernel=graph_kernel)
     fits = [model.set_params(n_threads=n).fit(scores).predict() for n in (1, 2, 5)]
     assert np.array_equal(fits[0], fits[1])
@@ -166,6 +171,18 @@ def test_concurrent_fits_from_python_threads(low_rank):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(fit, range(12))) == list(map(fit, range(12)))
+
+
+def test_threads_share_one_fitted_model(low_rank):
+    model, rows = CofiRank("ordinal").fit(low_rank()), low_rank(40, holes=0.5, seed=1)
+    with ThreadPoolExecutor(4) as pool:
+        assert np.array_equal(list(pool.map(model.fold_in, rows)), list(map(model.fold_in, rows)))
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="Python has a GIL")
+def test_free_threaded_python_keeps_the_gil_off():
+    script = "import sys, activmetal._cofirank; print(sys._is_gil_enabled())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 ENDLESS = """

@@ -19,10 +19,12 @@ class Labels(NamedTuple):
 
 
 def is_pandas(value: object, kind: str) -> bool:
+    """Whether `value` is of the pandas class named `kind`."""
     return isinstance(value, getattr(sys.modules.get("pandas"), kind, ()))
 
 
 def is_sparse(value: object) -> bool:
+    """Whether `value` is a SciPy sparse matrix or array."""
     issparse = getattr(sys.modules.get("scipy.sparse"), "issparse", None)
     return bool(issparse and issparse(value))
 
@@ -47,6 +49,8 @@ def as_numbers(values: Any, name: str) -> NDArray[Any]:
 
 def as_scores(matrix: Any) -> Scores:
     """The known entries: those that are not NaN and, in a sparse matrix, are stored."""
+    if isinstance(matrix, Scores):
+        return matrix
     if not is_sparse(matrix):
         matrix = as_numbers(matrix, "scores")
     if matrix.ndim != 2:

@@ -18,7 +18,7 @@ from activmetal.cofirank.inputs import (
     is_pandas,
     is_sparse,
 )
-from activmetal.cofirank.options import solver_options
+from activmetal.cofirank.options import default_reg, solver_options
 from activmetal.errors import InputError
 from activmetal.text import nearest
 
@@ -35,7 +35,8 @@ class CofiRank:
     Args:
         loss: "squared", "ordinal" or "ndcg".
         rank: The number of factors.
-        reg: λ. None takes the loss's default, which suits scores with a deviation near 1.
+        reg: λ. None takes 5 times the scores' deviation, so that their unit does not matter, or
+            0.5 for "ndcg".
         solver: "auto" for the fastest method, or "bundle" for the published one.
         seed: Fixes the result, at any number of threads.
         n_threads: The most threads to use. None means all cores.
@@ -57,6 +58,7 @@ class CofiRank:
         row_factors_, col_factors_, row_offsets_, col_offsets_: The predictions are
             `row_factors_ @ col_factors_.T` plus both offsets, which are zero unless learned.
         graph_factors_: The graph kernel's vectors, whose share `row_factors_` includes.
+        reg_: The λ that was used.
         objective_, n_iter_: The value reached, and the rounds that it took.
         stop_reason_: "converged" or "max_iter".
         gap_: With the bundle solver, a certified bound on what other column factors could gain.
@@ -90,20 +92,31 @@ class CofiRank:
         *,
         callback: Callable[[Self], object] | None = None,
     ) -> Self:
-        """Fit an array or DataFrame with NaN for unknown scores, or a SciPy sparse matrix.
+        """Factorise `scores`.
 
-        In a sparse matrix, the stored entries are the known ones, zeros included. A fit starts
-        afresh unless `init` gives row and column factors. `callback` is called after each round
-        with this model, fitted so far.
+        Args:
+            scores: An array or DataFrame with NaN for unknown scores, or a SciPy sparse matrix,
+                whose stored entries are the known ones, zeros included.
+            init: Row and column factors to go on from. Without them, a fit starts afresh.
+            callback: Called after each round with this model, fitted so far.
+
+        Returns:
+            This model.
+
+        Raises:
+            InputError: If a parameter is out of range, or the scores are not finite numbers.
         """
+        known = as_scores(scores)
         params = self.get_params()
+        if self.reg is None:
+            params["reg"] = default_reg(self.loss, known)
         labels = Labels(scores.index, scores.columns) if is_pandas(scores, "DataFrame") else None
 
         def adopt(state: State) -> None:
             self._params, self._labels, self._longest_row = params, labels, known.longest_row
             self.row_factors_, self.col_factors_ = state["row_factors"], state["col_factors"]
             self.row_offsets_, self.col_offsets_ = state["row_offsets"], state["col_offsets"]
-            self.graph_factors_ = state["graph_factors"]
+            self.graph_factors_, self.reg_ = state["graph_factors"], options.reg
             self.objective_, self.gap_ = state["objective"], state["gap"]
             self.n_iter_, self.stop_reason_ = state["n_iter"], state["stop_reason"]
 
@@ -113,15 +126,22 @@ class CofiRank:
                 callback(self)
 
         options = solver_options(params, warm=init is not None)
-        known = as_scores(scores)
         start = None if init is None else _checked_init(init, known, options.rank)
         adopt(_cofirank.fit(known, options, start, None if callback is None else on_round))
         return self
 
     def predict(self, rows: ArrayLike | None = None, columns: ArrayLike | None = None) -> Any:
-        """All predictions, labelled like the scores; or those at pairs of positions.
+        """Predict the fitted matrix. A ranking loss predicts an order within each row.
 
-        The ranking losses predict an order within each row, not the scores themselves.
+        Args:
+            rows: Positions of rows, or None for the whole matrix.
+            columns: As many positions of columns.
+
+        Returns:
+            The predictions at those pairs, or all of them, labelled like the scores.
+
+        Raises:
+            InputError: Before `fit`, or if a position is out of range.
         """
         self._require_fit()
         if rows is None and columns is None:
@@ -137,7 +157,15 @@ class CofiRank:
     def fold_in(self, row: Any) -> Any:
         """Predict a new row, or a matrix of them, from its known scores. The model is unchanged.
 
-        After a fit to a DataFrame, a Series or DataFrame is matched by name and may omit columns.
+        Args:
+            row: Scores in any form that `fit` takes, or one row of them. After a fit to a
+                DataFrame, a Series or DataFrame is matched by name and may omit columns.
+
+        Returns:
+            A prediction for every column, labelled if `row` is.
+
+        Raises:
+            InputError: Before `fit`, or if the columns are not the fitted ones.
         """
         self._require_fit()
         if is_pandas(row, "Series"):
@@ -167,9 +195,11 @@ class CofiRank:
         return _cofirank.fold_in(known, options, *fixed, self._longest_row)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments by name. `deep` is for scikit-learn, and has no effect."""
         return {name: getattr(self, name) for name in _DEFAULTS}
 
     def set_params(self, **params: Any) -> Self:
+        """Change parameters for the next fit, and return this model."""
         for name in params.keys() - _DEFAULTS.keys():
             raise InputError(f"CofiRank has no parameter {name!r}; {nearest(name, _DEFAULTS)}")
         vars(self).update(params)

@@ -4,23 +4,36 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from activmetal._cofirank import Loss, Options, Solver
+from activmetal._cofirank import Loss, Options, Scores, Solver
 from activmetal.errors import InputError
 from activmetal.text import nearest
 
-# Chosen by held-out quality on standardised histories; see benchmarks/solver_quality.py.
 DEFAULT_REG = {"squared": 5.0, "ordinal": 5.0, "ndcg": 0.5}
+"""For standardised scores. Chosen by held-out quality; see benchmarks/solver_quality.py."""
 
 _CHOICES: dict[str, Mapping[str, object]] = {"loss": Loss.__members__, "solver": Solver.__members__}
 _KINDS = {bool: "True or False", int: "a whole number in range", float: "a number"}
+
+
+def require_choice(name: str, value: object) -> None:
+    """Raise `InputError` unless `value` names a "loss" or a "solver", as `name` says."""
+    if not isinstance(value, str) or value not in _CHOICES[name]:
+        raise InputError(f"unknown {name} {value!r}; {nearest(value, _CHOICES[name])}")
+
+
+def default_reg(loss: str, scores: Scores) -> float:
+    """The λ at which scores in any unit give the same fit."""
+    require_choice("loss", loss)
+    # NDCG maps each row onto relevances, so it has no unit.
+    reg = DEFAULT_REG[loss] * (1 if loss == "ndcg" else scores.spread)
+    return min(max(reg, 1e-30), 1e30)
 
 
 def solver_options(params: Mapping[str, Any], warm: bool = False) -> Options:
     """Checked options, with each None replaced by its default."""
     values = dict(params)
     for name, choices in _CHOICES.items():
-        if not isinstance(params[name], str) or params[name] not in choices:
-            raise InputError(f"unknown {name} {params[name]!r}; {nearest(params[name], choices)}")
+        require_choice(name, params[name])
         values[name] = choices[params[name]]
     if values["reg"] is None:
         values["reg"] = DEFAULT_REG[params["loss"]]
@@ -45,9 +58,7 @@ def solver_options(params: Mapping[str, Any], warm: bool = False) -> Options:
 
 
 def _default_tol(params: Mapping[str, Any], warm: bool) -> float:
-    if params["solver"] == "bundle":
-        return 1e-3
-    if params["loss"] != "squared":
+    if params["solver"] == "bundle" or params["loss"] != "squared":
         return 1e-3
     # A warm start follows a small change, whose effect a coarse tolerance would miss.
     return 1e-8 if warm else 2e-5
