@@ -3,13 +3,14 @@
 The peers need an environment of their own, whose interpreter is the argument:
 
     python -m venv peers && peers/bin/pip install cornac scikit-surprise pandas
-    python benchmarks/solver_peers.py peers/bin/python
+    python benchmarks/solver_peers.py peers/bin/python [CASE ...] [--cornac-only]
 
 The goal is the held-out RMSE of our default fit, plus 1 %. Every tool then runs the fewest rounds
 that reach it, at rank 10 on one thread, from data already in its own format. The peers get their
 best learning rate and regularisation from a grid; we keep our defaults.
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -22,9 +23,9 @@ from scipy.sparse import csr_array
 from solver_data import history, million, print_header, print_row
 
 CASES = {
-    "`openml`, 30 % hidden": lambda: history("openml", 0.3),
-    "`oboe`, 70 % hidden": lambda: history("oboe", 0.7),
-    "a million known": million,
+    "openml": lambda: history("openml", 0.3),
+    "oboe": lambda: history("oboe", 0.7),
+    "million": million,
 }
 RATES, PENALTIES = (0.005, 0.01, 0.02, 0.04, 0.08), (0.002, 0.02)
 PATIENCE = 5.0  # seconds, for one run of a peer
@@ -92,12 +93,15 @@ def surprise_fitter(shape, train):
     return fit
 
 
-def time_peers(case: str, goal: float) -> list[float]:
+FITTERS = {"cornac": cornac_fitter, "Surprise": surprise_fitter}
+
+
+def time_peers(case: str, goal: float, peers: list[str]) -> list[float]:
     shown, hidden = CASES[case]()
     test, settings = triples(hidden), list(product(reversed(RATES), PENALTIES))
     results = []
-    for fitter in (cornac_fitter, surprise_fitter):
-        fit, times = fitter(shown.shape, triples(shown)), {}
+    for peer in peers:
+        fit, times = FITTERS[peer](shown.shape, triples(shown)), {}
         for rate, penalty in settings:
             patience = min([PATIENCE, *times.values()])
             times[rate, penalty] = time_to(goal, partial(fit, rate, penalty), test, patience)
@@ -123,24 +127,27 @@ def time_ours(case: str) -> tuple[float, float, float]:
     return goal, time_to(goal, fit, test, PATIENCE), whole
 
 
-def main(python: str) -> None:
-    titles = "Held-out RMSE", "Ours", "Ours, converged", "cornac", "Surprise", "Speed-up", "Target"
-    print_header("Case", *titles)
-    for case in CASES:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("python", help="of the peers' environment")
+    parser.add_argument("cases", nargs="*", help=f"of {', '.join(CASES)} (default: all)")
+    parser.add_argument("--cornac-only", action="store_true", help="Surprise takes minutes")
+    args = parser.parse_args()
+    names = ["cornac"] if args.cornac_only else list(FITTERS)
+    print_header("Case", "Held-out RMSE", "Ours", "Ours, converged", *names, "Speed-up")
+    for case in args.cases or CASES:
         goal, ours, whole = time_ours(case)
-        output = subprocess.check_output([python, __file__, "--peers", case, str(goal)], text=True)
-        peers = json.loads(output.splitlines()[-1])
+        command = [args.python, __file__, "--peers", case, str(goal), *names]
+        peers = json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
         cells = [
             f"{1e3 * t:,.1f} ms" if t < np.inf else "not reached" for t in (ours, whole, *peers)
         ]
-        print_row(case, f"{goal:.3f}", *cells, f"{min(peers) / ours:.1f} ×", "2 ×")
+        print_row(case, f"{goal:.3f}", *cells, f"{min(peers) / ours:.1f} ×")
 
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["--peers", case, goal]:
-            print(json.dumps(time_peers(case, float(goal))))
-        case [python]:
-            main(python)
+        case ["--peers", case, goal, *peers]:
+            print(json.dumps(time_peers(case, float(goal), peers)))
         case _:
-            sys.exit(__doc__)
+            main()

@@ -7,7 +7,6 @@ import numpy as np
 from solver_data import history, names, ndcg, print_header, print_row
 
 from activmetal import CofiRank
-from activmetal.cofirank.options import DEFAULT_REG
 
 GRIDS = {
     "squared": (0.5, 1, 2, 5, 10, 20),
@@ -32,13 +31,9 @@ def main() -> None:
         for reg in grid:
             model = CofiRank(loss, reg=reg)
             values = quality(lambda train, model=model: model.fit(train).predict())
-            if reg == DEFAULT_REG[loss]:
-                columns[loss] = values
-            print_row(
-                loss,
-                f"{reg} (default)" if reg == DEFAULT_REG[loss] else reg,
-                f"{values.mean():.4f}",
-            )
+            print_row(loss, reg, f"{values.mean():.4f}")
+        columns[loss] = quality(lambda train, loss=loss: CofiRank(loss).fit(train).predict())
+        print_row(loss, "default", f"{columns[loss].mean():.4f}")
 
     print_header("History", *columns)
     table = np.transpose(list(columns.values()))
