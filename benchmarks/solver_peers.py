@@ -3,7 +3,7 @@
 The peers need an environment of their own, whose interpreter is the argument:
 
     python -m venv peers && peers/bin/pip install cornac scikit-surprise pandas
-    python benchmarks/solver_peers.py peers/bin/python [CASE ...] [--cornac-only]
+    python benchmarks/solver_peers.py peers/bin/python [CASE ...] [--earlier SITE]
 
 The goal is the held-out RMSE of our default fit, plus 1 %. Every tool then runs the fewest rounds
 that reach it, at rank 10 on one thread, from data already in its own format. The peers get their
@@ -12,6 +12,7 @@ best learning rate and regularisation from a grid; we keep our defaults.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import time
@@ -111,7 +112,7 @@ def time_peers(case: str, goal: float, peers: list[str]) -> list[float]:
     return results
 
 
-def time_ours(case: str) -> tuple[float, float, float]:
+def time_ours(case: str, goal: float | None = None) -> tuple[float, float, float]:
     from activmetal import CofiRank
 
     shown, hidden = CASES[case]()
@@ -123,8 +124,14 @@ def time_ours(case: str) -> tuple[float, float, float]:
         return model.row_factors_, model.col_factors_
 
     whole, factors = min((timed(fit, 200) for _ in range(3)), key=lambda run: run[0])
-    goal = 1.01 * rmse(*factors, test)
+    goal = goal or 1.01 * rmse(*factors, test)
     return goal, time_to(goal, fit, test, PATIENCE), whole
+
+
+def ask(python: str, *arguments: object, **variables: str) -> list[float]:
+    command = [python, __file__, *map(str, arguments)]
+    output = subprocess.check_output(command, text=True, env=os.environ | variables)
+    return json.loads(output.splitlines()[-1])
 
 
 def main() -> None:
@@ -132,22 +139,25 @@ def main() -> None:
     parser.add_argument("python", help="of the peers' environment")
     parser.add_argument("cases", nargs="*", help=f"of {', '.join(CASES)} (default: all)")
     parser.add_argument("--cornac-only", action="store_true", help="Surprise takes minutes")
+    parser.add_argument("--earlier", metavar="SITE", help="an earlier build, as for solver.py")
     args = parser.parse_args()
     names = ["cornac"] if args.cornac_only else list(FITTERS)
-    print_header("Case", "Held-out RMSE", "Ours", "Ours, converged", *names, "Speed-up")
+    titles = ["Ours", "Ours, converged", *["Earlier"] * bool(args.earlier), *names]
+    print_header("Case", "Held-out RMSE", *titles, "Speed-up")
     for case in args.cases or CASES:
-        goal, ours, whole = time_ours(case)
-        command = [args.python, __file__, "--peers", case, str(goal), *names]
-        peers = json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
-        cells = [
-            f"{1e3 * t:,.1f} ms" if t < np.inf else "not reached" for t in (ours, whole, *peers)
-        ]
-        print_row(case, f"{goal:.3f}", *cells, f"{min(peers) / ours:.1f} ×")
+        goal, *ours = time_ours(case)
+        if args.earlier:
+            ours.append(ask(sys.executable, "--ours", case, goal, PYTHONPATH=args.earlier)[1])
+        peers = ask(args.python, "--peers", case, goal, *names)
+        cells = [f"{1e3 * t:,.1f} ms" if t < np.inf else "not reached" for t in ours + peers]
+        print_row(case, f"{goal:.3f}", *cells, f"{min(peers) / ours[0]:.1f} ×")
 
 
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["--peers", case, goal, *peers]:
             print(json.dumps(time_peers(case, float(goal), peers)))
+        case ["--ours", case, goal]:
+            print(json.dumps(time_ours(case, float(goal))))
         case _:
             main()
