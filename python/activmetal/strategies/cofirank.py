@@ -155,7 +155,8 @@ class StackedFit:
             return self.task.medians
         is_fitted = self.fitted == len(columns)
         factors = model.row_factors_[-1] if is_fitted else model.factors_for(row[None])[0][0]
-        return model.col_factors_ @ factors
+        predicted: Floats = model.col_factors_ @ factors
+        return predicted
 
     def _teaches(self, row: Floats) -> bool:
         """A ranking loss learns nothing from a row without an order."""
