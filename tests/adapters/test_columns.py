@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn import config_context
 
 from activmetal import InputError, read_table
-from activmetal.sklearn.cells import measure, plain_numbers
+from activmetal.sklearn.cells import measure, plain_numbers, typed_numbers
 from activmetal.sklearn.columns import ColumnReader, ColumnWarning
 from activmetal.sklearn.target import read_target
 
@@ -114,7 +114,8 @@ def test_a_column_that_may_be_such_a_counter_is_flagged():
 
 
 @pytest.mark.parametrize(
-    "form", ["${:,.2f}", "{:.1f} kg", "{}kg", "{} °C", "{:.1f} ± 0.2", "{:e}", "{} m2", "€ {}"]
+    "form",
+    ["${:,.2f}", "{:.1f} kg", "{}kg", "{} °C", "{:.1f} ± 0.2", "{:e}", "{} m2", "{}-day", "€ {}"],
 )
 def test_numbers_as_people_type_them(form):
     values = 1000 * SHUFFLED + 0.5
@@ -137,11 +138,12 @@ def test_bounds_units_and_remarks_are_kept_beside_the_numbers():
 
 
 @given(st.from_regex(r"-?[0-9]{1,5}([.,][0-9]{0,4})?(e-?[0-9])?", fullmatch=True), st.booleans())
-def test_the_fast_way_through_numbers_agrees_with_the_slow_one(text, comma):
+def test_the_fast_ways_through_numbers_agree_with_the_slow_one(text, comma):
     decimal = "," if comma else "."
-    fast = plain_numbers(pd.Series([text], dtype="string[pyarrow]"), decimal)[0]
-    if not np.isnan(fast) and (slow := measure(text, decimal)):
-        assert fast == slow.value
+    cells, slow = pd.Series([text], dtype="string[pyarrow]"), measure(text, decimal)
+    for fast in (plain_numbers(cells, decimal)[0], typed_numbers(cells, decimal)[0]):
+        if slow and isinstance(fast, float) and not np.isnan(fast):
+            assert fast == slow.value
 
 
 def test_the_decimal_mark_is_that_of_training_unless_the_file_has_another():
@@ -176,6 +178,12 @@ def test_dates_that_fit_both_ways_need_their_pattern():
     reader, table = fitted(cells, date={"x": "%d/%m/%Y"})
     assert reader.transform(table)["x month"].tolist() == list(1 + ROWS % 12)
     assert reader.summary_.loc["x", "format"] == "%d/%m/%Y"
+
+
+@pytest.mark.parametrize("form", ["%YQ%q", "%Y-Q%q", "Q%q %Y"])
+def test_quarters_are_dates(form):
+    quarters = pd.period_range("1990", periods=N, freq="Q")
+    assert read(quarters.strftime(form))[1].equals(read(quarters.start_time)[1])
 
 
 def test_times_are_hours():
@@ -266,6 +274,8 @@ def test_cells_and_columns_that_do_not_read_are_named():
         reader.transform(MESSY.assign(day="12/31/2020"))
     with pytest.warns(ColumnWarning, match="'level' has 'oops'"):
         assert reader.transform(MESSY[:1].assign(level="oops"))["level"].isna().all()
+    with pytest.warns(ColumnWarning, match="'land' has only new levels, such as 'Germany'"):
+        reader.transform(MESSY.assign(land="Germany"))
     with pytest.raises(InputError, match="'day', 'note' are missing; did you mean 'days'"):
         reader.transform(MESSY.drop(columns="note").rename(columns={"day": "days"}))
 
@@ -314,6 +324,7 @@ def test_targets_are_cleaned_or_refused():
         ([*NOISE, "<0.1"], "'<0.1' in data row 121"),
         ([f"u{row}" for row in ROWS], "neither a class nor a number"),
         ([*ROWS, ROWS.sum()], "is the total of the others"),
+        (["1,250", "2,500", "3,750"], "'1,250'; say whether decimal"),
         ([1, 1, None], "two different values"),
         ([np.nan] * 3, "two different values"),
     ]:

@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
 
-from activmetal.readers.cells import CellError, distinct_cells, is_missing, number
+from activmetal.readers.cells import MISSING, CellError, distinct_cells, is_missing, number
 
 Floats = npt.NDArray[np.float64]
 Codes = npt.NDArray[np.intp]
@@ -29,6 +31,7 @@ _MEASURE = re.compile(
     """,
     re.VERBOSE,
 )
+_BLANKS = pa.array(sorted(MISSING), pa.large_string())
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 """From the full-width digits and signs of East Asian keyboards."""
 
@@ -93,16 +96,38 @@ def measure(text: str, decimal: str) -> Measure | None:
         value = number(re.sub(r"^([$€£¥])\s?([-−]?)", r"\2\1", match["number"]), decimal)
     except CellError:
         return None
-    negative = match["open"] or match["after"] == "-"  # As accountants write it.
+    # As accountants write it. Before a word, a dash is a hyphen.
+    negative = match["open"] or (match["after"] == "-" and not match["unit"])
     bound = match["bound"] or ("+" if match["after"] == "+" else "")
     unit = fold_case((match["unit"] or "").strip())
     return Measure(-value if negative else value, unit, bound) if math.isfinite(value) else None
 
 
+def typed_numbers(column: pd.Series[Any], decimal: str) -> pd.Series[Any]:
+    """A column of strings as floats, if it has only plain numbers and blanks; or else as it is.
+
+    Most columns of most files are such, and Arrow converts them in one step. Codes such as "01"
+    stay strings.
+    """
+    if infer_dtype(column) != "string":
+        return column
+    try:
+        for part in (column.iloc[:20], column):  # Failing on a whole column is slow.
+            cells = pa.array(part, pa.large_string(), from_pandas=True)
+            if pc.any(pc.match_substring_regex(cells, r"^0\d" + r"|\." * (decimal == ","))).as_py():
+                return column
+            cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), _BLANKS), None, cells)
+            values = pc.replace_substring(cells, decimal, ".").cast(pa.float64())
+    except pa.ArrowInvalid:
+        return column
+    return pd.Series(values.to_numpy(zero_copy_only=False), column.index, name=column.name)
+
+
 def plain_numbers(texts: pd.Series[str], decimal: str) -> Floats:
     """The texts that are digits with at most a sign, a decimal mark and an exponent; others NaN.
 
-    This is the fast way through a long column. `measure` gives the same for these.
+    This is the fast way through a long column that has other cells too.
+    `measure` gives the same for these.
     """
     mark = re.escape(decimal)
     plain = texts.str.fullmatch(rf"-?[0-9]+({mark}[0-9]*)?([eE][-+]?[0-9]{{1,2}})?").to_numpy(bool)

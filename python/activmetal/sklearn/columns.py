@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_consistent_length
 
 from activmetal.errors import InputError
-from activmetal.sklearn.cells import as_text
+from activmetal.sklearn.cells import are_blank, as_text
 from activmetal.sklearn.evidence import Target
 from activmetal.sklearn.formats import (
     CategoryFormat,
@@ -25,7 +25,7 @@ from activmetal.sklearn.formats import (
     Unused,
 )
 from activmetal.sklearn.identifiers import LEAK, SUSPECT, is_named_as_id, judge, may_be_codes
-from activmetal.sklearn.kinds import given_format, guess_format
+from activmetal.sklearn.kinds import FEW_LEVELS, given_format, guess_format
 
 # Models that version 0.1 saved look for these here.
 from activmetal.sklearn.matrix import Categories, Columns, Dates, Numbers, Text
@@ -204,6 +204,11 @@ class ColumnReader(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _check_cells(name: Hashable, column: pd.Series[Any], reading: Reading, form: Format) -> None:
     """A stray cell is a hole, but a column in another notation must not become all holes."""
+    if isinstance(form, CategoryFormat) and 0 < len(form.levels) <= FEW_LEVELS:
+        cells = as_text(column) if reading.features[""].isna().all() else np.empty(0)
+        if len(new := np.compress(~are_blank(cells), cells)) > 1:
+            problem = f"the column {name!r} has only new levels, such as {new[0]!r}"
+            warnings.warn(f"{problem}; training had {form.levels[0]!r}", ColumnWarning, 4)
     if reading.unread is None or not reading.unread.any():
         return
     strays = as_text(column[reading.unread])

@@ -54,6 +54,10 @@ def _patterns(text: str) -> list[str]:
         return []
     if re.match(r"\d{4}-\d\d-\d\d", text):
         return ["ISO8601"]
+    if re.fullmatch(r"\d{4}\W?Q[1-4]|Q[1-4]\W\d{4}", text):
+        return [re.sub(r"Q\d", "Q%q", re.sub(r"\d{4}", "%Y", text))]
+    if re.fullmatch(r"\d{4}年\d\d?月\d\d?日", text):
+        return ["%Y年%m月%d日"]
     with warnings.catch_warnings(action="ignore"):  # It warns whenever it overrules `dayfirst`.
         guesses = [guess_datetime_format(text, dayfirst=each) for each in (False, True)]
     patterns = [each for each in guesses if each and not re.match("%Y.?%d", each)]

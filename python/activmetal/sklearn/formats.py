@@ -20,6 +20,7 @@ from activmetal.sklearn.cells import (
     fold_cases,
     measure,
     plain_numbers,
+    typed_numbers,
 )
 
 MOST_UNITS = 6
@@ -79,15 +80,16 @@ class NumberFormat:
 
     def read(self, column: pd.Series[Any]) -> Reading:
         """Finite numbers or NaN. A bare number is in the commonest unit."""
+        column, decimal = typed_numbers(column, self.decimal), self.decimal
         if column.dtype.kind in "biufm":
             numbers = column.dt.total_seconds() if column.dtype.kind == "m" else column
             values = numbers.to_numpy(float, na_value=np.nan)
             values = np.where(np.isfinite(values), values, np.nan)
             if len(self.units) == 1 and not self.remarks:
                 return Reading({"": values})
-            column = pd.Series(values)
+            column, decimal = pd.Series(values), "."
         codes, texts = distinct_texts(column)
-        values, units, remarks = _measures(texts, self.decimal)
+        values, units, remarks = _measures(texts, decimal)
         if "" not in self.units:
             units[units == ""] = self.units[0]
         features: dict[str, Any] = {
@@ -170,7 +172,11 @@ class DateFormat:
 
     def parse(self, texts: pd.Series[str]) -> pd.Series[pd.Timestamp]:
         """The moments in UTC, or NaT where a text does not have the pattern."""
-        dates = pd.to_datetime(texts.astype(object), format=self.pattern, errors="coerce", utc=True)
+        pattern, cells = self.pattern, texts.astype(object)
+        if "Q%q" in pattern:  # `strptime` knows no quarters, so they become their first months.
+            pattern = pattern.replace("Q%q", "Q%m")
+            cells = cells.str.replace(r"Q([1-4])", lambda q: f"Q{3 * int(q[1]) - 2}", regex=True)
+        dates = pd.to_datetime(cells, format=pattern, errors="coerce", utc=True)
         return dates.mask(texts.isin(["now", "today"])).dt.as_unit("us")
 
     def read(self, column: pd.Series[Any]) -> Reading:
@@ -251,8 +257,9 @@ def _measures(texts: pd.Series[str], decimal: str) -> tuple[Floats, Any, Any]:
 
 
 def _bare_numbers(texts: pd.Series[str]) -> Floats:
+    digits = texts.str.lower().replace({"true": "1", "false": "0"})
+    values = plain_numbers(digits.str.replace(",", ".").str.removeprefix("+"), ".")
     # Beyond this, different codes become the same float.
-    values = plain_numbers(texts.str.replace(",", ".").str.removeprefix("+"), ".")
     return np.where(np.abs(values) < 2**53, values, np.nan)
 
 

@@ -10,7 +10,13 @@ import pandas as pd
 
 from activmetal.errors import InputError
 from activmetal.readers.cells import decimal_mark
-from activmetal.sklearn.cells import are_blank, distinct_texts, measure, plain_numbers
+from activmetal.sklearn.cells import (
+    are_blank,
+    distinct_texts,
+    measure,
+    plain_numbers,
+    typed_numbers,
+)
 from activmetal.sklearn.dates import date_format
 from activmetal.sklearn.formats import (
     CLOCK,
@@ -34,10 +40,11 @@ _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\s\u0e00-\u0e7f\u3040-\u9fff
 
 def guess_format(column: pd.Series[Any], decimal: str | None) -> Format:
     """The format that the cells suggest. `decimal` is the mark of their file, if it is known."""
-    if column.dtype.kind in "biufmM":
-        if column.isna().all() or (column.notna().all() and column.min() == column.max()):
+    typed = typed_numbers(column, decimal or ".")
+    if typed.dtype.kind in "biufmM" and (typed is column or typed.notna().any()):
+        if typed.isna().all() or (typed.notna().all() and typed.min() == typed.max()):
             return Unused("constant")
-        return DateFormat() if column.dtype.kind == "M" else NumberFormat()
+        return DateFormat() if typed.dtype.kind == "M" else NumberFormat(decimal or ".")
     codes, texts = distinct_texts(column)
     if len(texts) == 1:
         return Unused("constant")

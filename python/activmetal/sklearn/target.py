@@ -11,7 +11,7 @@ from sklearn.metrics import get_scorer_names
 
 from activmetal.errors import InputError
 from activmetal.readers.cells import decimal_mark
-from activmetal.sklearn.cells import are_blank, as_text, distinct_texts, fold_case
+from activmetal.sklearn.cells import are_blank, as_text, distinct_texts, fold_case, typed_numbers
 from activmetal.sklearn.formats import NumberFormat
 from activmetal.sklearn.kinds import are_padded
 
@@ -84,9 +84,15 @@ def read_target(
 
 def exact_numbers(column: pd.Series[Any]) -> pd.Series[float]:
     """The cells that are numbers in the commonest unit, with no remark such as "<". Others NaN."""
-    form = NumberFormat()
-    if column.dtype.kind not in "biuf":
-        mark = decimal_mark(distinct_texts(column)[1][:1000]) or column.attrs.get("decimal")
+    form, mark = NumberFormat(), column.attrs.get("decimal")
+    if (column := typed_numbers(column, mark or ".")).dtype.kind not in "biuf":
+        texts = distinct_texts(column)[1][:1000]
+        mark = decimal_mark(texts) or mark
+        if not mark and len(unclear := texts[texts.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}")]):
+            raise InputError(
+                f"the column {column.name!r} has {unclear.iloc[0]!r}; "
+                "say whether decimal=',' or decimal='.' (--decimal) marks fractions"
+            )
         form = NumberFormat.of(column, mark or ".")
     features = form.read(column).features
     numbers = pd.Series(features[""], column.index)
