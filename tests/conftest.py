@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,7 +17,9 @@ settings.load_profile("seeded")
 def data():
     """The folder of published results, which is kept beside the checkout."""
     if not DATA.is_dir():
-        pytest.skip("needs the published data in ../shared/data")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "needs the published data in ../shared/data"
+        )
     return DATA
 
 
