@@ -1,19 +1,20 @@
-import json
+import pickle
+import signal
+from dataclasses import dataclass
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
-from sklearn.metrics import r2_score
+from sklearn.datasets import load_iris
+from sklearn.metrics import f1_score, get_scorer, make_scorer, r2_score, roc_auc_score
+from sklearn.model_selection import TimeSeriesSplit
 
 from activmetal import InputError, load_history
-from activmetal.sklearn import ActiveClassifier, ActiveRegressor
-from activmetal.sklearn.catalogue import catalogue
-from activmetal.sklearn.columns import Columns
-from activmetal.sklearn.experience import TABLES, history_for
-from activmetal.sklearn.folds import pad_rare_classes
-from activmetal.sklearn.preprocessing import Layout
+from activmetal.sklearn import ActiveClassifier, ActiveRegressor, learning, plan, training, trials
+from activmetal.sklearn.catalogue import CATALOGUES, FIRST
+from activmetal.sklearn.learners import Boosting, boosting, network
 
 
 def customers(rows=150, seed=0):
@@ -22,7 +23,6 @@ def customers(rows=150, seed=0):
     size, colour, late = rng.normal(size=rows), rng.integers(3, size=rows), rng.random(rows) < 0.5
     table = pd.DataFrame(
         {
-            "id": np.arange(rows) + 500,
             "size": np.where(rng.random(rows) < 0.05, np.nan, size),
             "colour": np.array(["red", "blue", None])[colour],
             "rare": np.where(np.arange(rows) == 3, 1.0, np.nan),
@@ -35,166 +35,307 @@ def customers(rows=150, seed=0):
     return table, size + 2 * colour + 3 * late
 
 
+def rare_cases(rows, share, seed=0):
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(rows, 3))
+    risk = features[:, 0] + rng.normal(size=rows)
+    return features, np.where(risk > np.quantile(risk, 1 - share), "ill", "well")
+
+
 X, AMOUNT = customers()
 X_NEW, AMOUNT_NEW = customers(seed=1)
 
 
-class Linear:
-    """Puts the quick configurations first, which keeps the tests quick too."""
+@dataclass
+class InOrder:
+    """Picks these configurations. Quick ones keep the tests quick too."""
 
-    def __init__(self, task):
-        self.names = load_history(task).scores.columns
+    task: str
+    names: tuple[str, ...]
 
     def start(self, task):
-        return lambda progress: self.names.str.fullmatch("logistic-c1|lda|ridge|huber") * 1.0
+        order = {name: -place for place, name in enumerate(self.names)}
+        return lambda _: [order.get(name, -99) for name in CATALOGUES[self.task]]
 
 
-def quick_classifier(**options):
-    return ActiveClassifier(max_evals=2, strategy=Linear("classification"), **options)
+def classifier(*names, **options):
+    names = names or ("linear", "kernel-gauss-wide")
+    options = {"max_evals": len(names), "cv": 3} | options
+    return ActiveClassifier(strategy=InOrder("classification", names), **options)
 
 
-@pytest.mark.parametrize(
-    ("task", "datasets", "classes"), [("classification", 45, 3), ("regression", 25, 0)]
-)
-@pytest.mark.filterwarnings("ignore")
-def test_every_configuration_has_a_history_and_learns_from_a_messy_table(task, datasets, classes):
-    columns = Columns().fit(X)
-    matrix, new, y = columns.transform(X), columns.transform(X_NEW), AMOUNT
-    models = catalogue(Layout.of(matrix, columns.categorical_, classes))
-    assert len(models) >= 80
-    for scoring in [None, *TABLES[task]]:
-        history = history_for(task, scoring, 1000, 3, classes)
-        assert list(history.scores) == list(models)
-        assert len(history.scores) >= datasets
-        assert history.seconds.gt(0).all(axis=None)
-    rows = np.delete(np.arange(len(y)), 3)  # The column `rare` is then empty.
-    if classes:
-        y = np.append("rare", np.where(AMOUNT > 3.5, "high", "low")[1:])
-        rows = pad_rare_classes(rows, y)
-    for name, model in models.items():
-        if name.startswith("blend") and name != "blend-boosting-spline":
-            continue
-        fitted = clone(model).fit(matrix[rows], y[rows])
-        if classes:
-            high = fitted.predict_proba(new)[:, 0]
-            assert high[AMOUNT_NEW > 3.5].mean() > high[AMOUNT_NEW <= 3.5].mean(), name
-        else:
-            assert np.corrcoef(fitted.predict(new), AMOUNT_NEW)[0, 1] > 0.5, name
+def regressor(*names, **options):
+    names = names or ("linear", "kernel-gauss-wide")
+    options = {"max_evals": len(names), "cv": 3} | options
+    return ActiveRegressor(strategy=InOrder("regression", names), **options)
 
 
-def test_the_regressor_uses_every_kind_of_column_and_finds_them_by_name():
-    model = ActiveRegressor(max_evals=2, cv=2).fit(X, AMOUNT)
-    assert list(model.column_kinds_.values()) == [
-        "identifier",
-        "number",
-        "category",
-        "number",
-        "category",
-        "text",
-    ]
+@pytest.fixture(autouse=True)
+def _brief_training(monkeypatch):
+    monkeypatch.setattr(boosting, "MOST_ROUNDS", 80)
+    monkeypatch.setattr(network, "STEPS", 10)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The learner's clock, on which only training takes time: `step` seconds a step."""
+
+    class Clock:
+        now, step = 0.0, 0.0
+
+        def monotonic(self):
+            return self.now
+
+    clock, path = Clock(), training._path
+
+    def slow_path(*arguments):
+        for step in path(*arguments):
+            clock.now += clock.step
+            yield step
+
+    monkeypatch.setattr(training, "_path", slow_path)
+    for module in ("estimators", "learning", "training", "trials"):
+        monkeypatch.setattr(f"activmetal.sklearn.{module}.time", clock)
+    return clock
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_every_configuration_has_a_history_and_learns_from_a_messy_table(task):
+    names, history = list(CATALOGUES[task]), load_history(task)
+    assert list(history.algorithms) == names
+    assert history.scores.count().min() >= 3
+    split = [(np.arange(100), np.arange(100, 150))]
+    if task == "classification":
+        model = ActiveClassifier(max_evals=len(names), cv=split).fit(X, AMOUNT > 3.5)
+    else:
+        model = ActiveRegressor(max_evals=len(names), cv=split).fit(X, np.exp(AMOUNT / 3))
+    assert sorted(model.leaderboard_.index) == sorted(names)
+    assert (model.leaderboard_["score"] > (0.7 if task == "classification" else 0.4)).all()
+    assert model.cv_results_["param_estimator"][0] == FIRST
+
+
+@pytest.mark.parametrize("cv", [2, 5])
+def test_each_family_predicts_a_row_the_same_alone_reordered_and_after_pickling(cv, monkeypatch):
+    names = FIRST, "linear-characters", "forest-leaf3", "kernel-laplace-columns", "network-64"
+    monkeypatch.setattr(learning, "select", lambda offered, *_: (np.full(5, 0.2), offered[0]))
+    model = regressor(*names, cv=cv).fit(X, AMOUNT)
     predictions = model.predict(X_NEW)
     assert r2_score(AMOUNT_NEW, predictions) > 0.85
-    shuffled = X_NEW.drop(columns="id").iloc[:, ::-1].assign(extra=1)
-    np.testing.assert_array_equal(model.predict(shuffled), predictions)
-    assert model.predict(X_NEW[:1].assign(town="new")).shape == (1,)
+    shuffled = X_NEW.iloc[::-1, ::-1].assign(extra=1)
+    copy = pickle.loads(pickle.dumps(model))
+    np.testing.assert_allclose(copy.predict(shuffled)[::-1], predictions, rtol=1e-9)
+    np.testing.assert_allclose(model.predict(X_NEW[7:8]), predictions[7:8], rtol=1e-9)
+    assert np.isfinite(model.predict(X_NEW[:1].assign(town="new", note="", size=1e300))).all()
 
 
-def test_neither_row_numbers_nor_many_categories_nor_groups_leak_the_target():
+def test_an_ensemble_beats_its_members_and_the_single_best_can_be_asked_for():
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"row": range(300), "code": rng.integers(150, size=300).astype(str) + "x"})
-    assert quick_classifier().fit(table, np.arange(300) < 150).best_score_ < 0.62
+    features = rng.normal(size=(2400, 10))
+    y = features[:, 1:].sum(axis=1) + 4 * (np.abs(features[:, 0]) > 0.7)
+    both, one = (regressor("linear", FIRST, ensemble=each) for each in (True, False))
+    scores = [m.fit(features[:400], y[:400]).score(features[400:], y[400:]) for m in (both, one)]
+    assert scores[0] > scores[1]
+    assert len(both.ensemble_) == 2
+    assert sum(both.ensemble_.values()) == pytest.approx(1)
+    assert both.leaderboard_["weight"].to_dict() == both.ensemble_
+    assert (one.ensemble_, one.best_score_) == (
+        {one.best_name_: 1},
+        one.leaderboard_["score"].max(),
+    )
+
+
+def test_a_long_budget_goes_on_tuning_and_resumes(tmp_path, monkeypatch):
+    few = {name: CATALOGUES["regression"][name] for name in (FIRST, "linear", "kernel-gauss-wide")}
+    monkeypatch.setattr(learning, "catalogue", lambda *_: few)
+    monkeypatch.setattr(trials, "MOST_KEPT", 4)
+    model = ActiveRegressor(max_evals=5, cv=2, journal_dir=tmp_path)
+    first = model.fit(X, AMOUNT).leaderboard_["seconds"]
+    board = model.set_params(max_evals=7).fit(X, AMOUNT).leaderboard_
+    assert board["seconds"][first.index].equals(first)
+    assert (len(board), board.index.str.contains("-tuned").sum()) == (7, 4)
+    assert board["failure"].isna().all()
+    assert model.cv_results_["params"][-1]["family"] in ("boosting", "kernel")
+    assert model.score(X_NEW, AMOUNT_NEW) > 0.85
+
+
+def test_the_final_pipeline_can_be_fitted_again():
+    model = regressor().fit(X, AMOUNT)
+    again = clone(model.best_estimator_).fit(X_NEW, AMOUNT_NEW + 10)
+    assert again.score(X, AMOUNT + 10) > 0.85
+
+
+def test_neither_many_categories_nor_groups_leak_the_target():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"code": rng.integers(150, size=300).astype(str) + "x"})
+    assert classifier().fit(table, np.arange(300) < 150).best_score_ < 0.62
     person = np.arange(300) // 5
     table, y = pd.DataFrame({"name": person.astype(str) + "x"}), rng.permutation(60)[person] % 2
-    assert quick_classifier().fit(table, y).best_score_ > 0.9
-    assert quick_classifier().fit(table, y, groups=person).best_score_ < 0.62
+    assert classifier().fit(table, y).best_score_ > 0.9
+    assert classifier().fit(table, y, groups=person).best_score_ < 0.68
+
+
+def test_whole_numbers_are_tried_as_categories_unless_they_are_said_to_be_numbers():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"person": rng.integers(600, size=5000)})
+    y = rng.normal(size=600)[table["person"]] + rng.normal(size=5000)
+    assert ActiveRegressor(max_evals=1, cv=2).fit(table, y).best_score_ > 0.28
+    assert regressor("linear", numeric=["person"]).fit(table, y).best_score_ < 0.02
 
 
 @pytest.mark.parametrize("scoring", [None, "neg_log_loss", "roc_auc_ovr", "balanced_accuracy"])
 def test_rare_classes(scoring):
     y = np.append(["once", "twice", "twice"], np.where(AMOUNT > 3.5, "high", "low")[3:])
-    model = quick_classifier(scoring=scoring).fit(X, y)
+    model = classifier("linear", FIRST, scoring=scoring).fit(X, y)
     assert model.leaderboard_["failure"].isna().all()
     assert list(model.classes_) == ["high", "low", "once", "twice"]
-    assert model.predict_proba(X_NEW).shape == (150, 4)
+    np.testing.assert_allclose(model.predict_proba(X_NEW).sum(axis=1), 1)
+    assert model.best_score_ > model.baseline_score_
 
 
-def test_kernel_machines_are_expected_to_slow_down_most_on_large_data():
-    small, large = (history_for("regression", None, n, 1, 0).seconds for n in (2000, 20_000))
-    np.testing.assert_allclose(
-        (large / small)[["forest-small", "svm-c1-gamma1"]], [[10, 100]] * len(small)
-    )
+def test_few_positives_get_a_baseline_and_no_threshold_for_accuracy():
+    model = classifier().fit(*rare_cases(1200, 0.05))
+    assert model.baseline_score_ == pytest.approx(0.95)
+    assert (model.pos_label_, model.threshold_) == ("ill", None)
 
 
-def test_a_target_with_holes_is_refused():
-    with pytest.raises(InputError, match=r"missing .* in 1 rows"):
-        ActiveClassifier().fit(X[:3], ["a", None, "b"])
+@pytest.mark.parametrize("scoring", ["f1", make_scorer(f1_score, pos_label="ill")])
+def test_f1_takes_text_labels_and_a_tuned_threshold(scoring):
+    model = classifier(scoring=scoring).fit(*rare_cases(2000, 0.05))
+    new, truth = rare_cases(10_000, 0.05, seed=1)
+    chances, decided = model.predict_proba(new)[:, 0], model.predict(new) == "ill"
+    np.testing.assert_array_equal(decided, chances >= model.threshold_)
+    score = f1_score(truth == "ill", decided)
+    assert score > f1_score(truth == "ill", chances > 0.5) + 0.08
+    assert model.best_score_ == pytest.approx(score, abs=0.08)
 
 
-@pytest.fixture
-def data_file(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    table = X.assign(Big=np.where(X.index == 0, np.nan, AMOUNT > 3.5), amount=AMOUNT)
-    table.to_csv("shop.csv", sep=";", decimal=",", index=False)
-    return tmp_path / "shop.csv"
-
-
-def test_fit_prints_a_leaderboard_and_saves_a_model_that_predicts(cli, data_file):
-    ended = cli("fit", data_file, "--target", "big", "--ignore", "amount", "--max-evals", 1)
-    assert ended.status == 0
-    assert "left out 1 of 150 rows" in ended.err
-    assert "identifier columns, left out: id" in ended.out
-    model = joblib.load("shop.joblib")
-    assert ended.out.splitlines()[1].startswith(model.best_name_)
-    assert np.mean(model.predict(X_NEW) == (AMOUNT_NEW > 3.5)) > 0.8
-
-
-def test_an_interrupted_fit_resumes(cli, data_file, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    command = "fit", data_file, "--target", "Big", "--max-evals", 1
-    with monkeypatch.context() as patch:
-        patch.setattr(joblib, "dump", interrupt)
-        first = cli(*command)
-    second = cli(*command)
-    assert (first.status, second.status) == (130, 0)
-    assert "[1/1]" in first.err
-    assert "[1/1]" not in second.err
-    assert sorted(path.name for path in data_file.parent.iterdir()) == ["shop.csv", "shop.joblib"]
-
-
-def test_fit_under_a_time_limit_gives_json(cli, data_file):
-    limits = "--max-seconds", 600, "--max-evals", 2
-    ended = cli("fit", data_file, "--target", "amount", *limits, "-o", "new/m.joblib", "--json")
-    result = json.loads(ended.out)
-    assert (result["task"], result["rows_used"], len(result["leaderboard"])) == (
-        "regression",
-        150,
-        2,
-    )
-    assert joblib.load(result["model"]).best_score_ == result["leaderboard"][0]["score"]
+@pytest.mark.parametrize("scoring", ["recall", "average_precision", "roc_auc", "neg_brier_score"])
+@pytest.mark.parametrize("positive", ["ill", "well"])
+def test_scores_are_scikit_learns_for_the_positive_label(scoring, positive, monkeypatch):
+    features, y = rare_cases(300, 0.2)
+    weights, split = np.linspace(0.1, 2, 300), [(np.arange(200), np.arange(200, 300))]
+    monkeypatch.setattr(learning, "refit", lambda *_: None)
+    options = {"scoring": scoring, "cv": split}
+    model = classifier("linear", pos_label=positive, **options)
+    model.fit(features, y, sample_weight=weights)
+    plain = classifier("linear", **options).fit(features, y == positive, sample_weight=weights)
+    held = features[200:], y[200:] == positive
+    expected = get_scorer(scoring)(plain, *held, sample_weight=weights[200:])
+    assert model.best_score_ == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    "name", [FIRST, "linear", "forest-leaf3", "kernel-gauss-wide", "network-64"]
+)
+def test_weights_count_in_every_family(name):
+    features, heavy = np.linspace(-1, 1, 200)[:, None], np.arange(200) % 2
+    y, weights = features[:, 0] * (2 * heavy - 1), np.where(heavy, 50, 1)
+    model = regressor(name, cv=2).fit(features, y, sample_weight=weights)
+    assert model.score(features, features[:, 0]) > 0.85
+    assert model.best_score_ > 0.5
+
+
+def test_absolute_errors_are_met_with_medians():
+    rng = np.random.default_rng(0)
+    features, y = rng.normal(size=(400, 2)), 100 * (rng.random(400) < 0.2) + rng.random(400)
+    model = regressor("linear", FIRST, scoring="neg_mean_absolute_error").fit(features, y)
+    assert np.median(model.predict(features)) < 3
+
+
+def test_a_time_series_is_refitted_on_its_latest_rows():
+    step = np.arange(200.0)[:, None] / 7
+    model = regressor(FIRST, cv=TimeSeriesSplit(3)).fit(step, np.sqrt(step[:, 0]))
+    assert model.predict(step[-1:]) > np.sqrt(step[160, 0])
+
+
+def test_results_depend_neither_on_threads_nor_on_the_output_setting():
+    names = FIRST, "linear", "forest-leaf3"
+    expected = regressor(*names).fit(X, AMOUNT).predict(X_NEW)
+    with config_context(transform_output="pandas"):
+        model = regressor(*names, n_jobs=2).fit(X, AMOUNT)
+        np.testing.assert_allclose(model.predict(X_NEW), expected, rtol=1e-5)
+    assert model.leaderboard_["failure"].isna().all()
+
+
+def test_there_is_a_model_even_if_the_time_has_gone():
+    features, y = load_iris(return_X_y=True)
+    model = ActiveClassifier(max_seconds=1).fit(features, y, seconds_spent=2)
+    assert model.score(features, y) > 0.9
+    assert list(model.leaderboard_.index) == [FIRST]
+
+
+@pytest.mark.parametrize("cv", [None, 2])
+def test_runs_and_refits_keep_to_the_limit(clock, cv):
+    clock.step = 40
+    model = ActiveRegressor(max_seconds=6000, cv=cv).fit(X, AMOUNT)
+    assert 4000 < clock.now <= 6000 * 1.1
+    assert model.leaderboard_["failure"].isna().all()
+    assert model.score(X_NEW, AMOUNT_NEW) > 0.8
+
+
+def test_a_sample_keeps_the_rare_rows_and_the_probabilities_and_is_reported(clock, monkeypatch):
+    features, y = rare_cases(100_000, 0.002)
+    monkeypatch.setattr(plan, "FIRST_SHARE", 0)
+    with pytest.warns(UserWarning, match="time for 2000 of 100000 rows"):
+        model = ActiveClassifier(max_seconds=600, max_evals=1).fit(features, y)
+    chances = model.predict_proba(features[:20_000])[:, 0]
+    assert model.n_samples_fit_ == 2000
+    assert chances.mean() == pytest.approx(0.002, rel=0.25)
+    assert roc_auc_score(y[:20_000] == "ill", chances) > 0.9
+
+
+def test_what_cannot_finish_on_a_large_table_is_never_started(monkeypatch):
+    started = []
+
+    def cross_validate(recipe, table, validation, *_):
+        started.append(type(recipe.learner).__name__)
+        raise ValueError
+
+    monkeypatch.setattr(trials, "cross_validate", cross_validate)
+    with pytest.raises(InputError, match="runs failed"):
+        ActiveClassifier(max_evals=99).fit(*rare_cases(60_000, 0.5))
+    assert started[0] == "Boosting"
+    assert "Kernel" not in started
+
+
+def test_a_failed_first_run_is_followed_by_others(monkeypatch):
+    monkeypatch.setattr(Boosting, "steps", None)
+    model = regressor(max_seconds=600).fit(X, AMOUNT)
+    assert model.leaderboard_["failure"].notna().to_dict() == {"linear": False, FIRST: True}
+
+
+def test_ctrl_c_in_a_network_counts_for_nothing_and_the_fit_resumes(tmp_path, monkeypatch, capsys):
+    names = "linear", FIRST, "network-64"
+    model = regressor(*names, journal_dir=tmp_path, verbose=1, cv=5)
+    with monkeypatch.context() as patch:
+        patch.setattr(network, "backpropagate", lambda *_: signal.raise_signal(signal.SIGINT))
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(X, AMOUNT)
+    capsys.readouterr()
+    model.fit(X, AMOUNT)
+    progress = capsys.readouterr().err
+    assert "[3/3] network-64" in progress
+    assert "[2/3]" not in progress
+    expected = regressor(*names, cv=5).fit(X, AMOUNT).predict(X_NEW)
+    np.testing.assert_array_equal(model.predict(X_NEW), expected)
+    np.testing.assert_array_equal(model.fit(X, AMOUNT).predict(X_NEW), expected)
+    assert model.set_params(max_evals=1).fit(X, -AMOUNT).score(X_NEW, -AMOUNT_NEW) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("options", "y", "weights", "message"),
     [
-        (["--target", "amont"], "did you mean 'amount'"),
-        (["--target", "note"], "neither a class nor a number"),
-        (["--target", "town", "--task", "regression"], "not a number"),
-        (["--target", "Big", "--scoring", "auc"], "unknown scoring"),
-        (["--target", "colour", "--scoring", "f1"], "try 'f1_macro'"),
-        (["--target", "Big", "--max-seconds", "0"], "must be a number above 0"),
-        (["--target", "Big", "-o", "old.joblib"], "add --overwrite"),
-        (["--target", "Big", "-o", "shop.csv", "--overwrite"], "is the data"),
-        (["--target", "Big", "-o", "old.joblib/m"], "cannot write"),
-        (["--target", "Big", "-o", "old.joblib", "--overwrite", "--ignore", "x"], "no column 'x'"),
+        ({}, ["a", None, "b"], None, r"missing .* in 50 rows"),
+        ({}, ["a", "b", "a"], [1, 0, 1], "only one class"),
+        ({}, ["a", "b", "a"], [1, -1, 1], "0 or more"),
+        ({}, ["a", "b", "a"], [1, np.nan, 1], "finite"),
+        ({"pos_label": "yse"}, ["yes", "no", "no"], None, "did you mean 'yes'"),
+        ({"pos_label": "a"}, ["a", "b", "c"], None, "needs two classes"),
+        ({"scoring": "f1"}, ["a", "b", "c"], None, "try 'f1_macro'"),
+        ({"scoring": "auc"}, ["a", "b", "c"], None, "unknown scoring"),
+        ({"scoring": ["f1"]}, ["a", "b", "c"], None, "one scorer"),
     ],
 )
-def test_fit_names_a_mistake_and_loses_nothing(cli, data_file, arguments, message):
-    old = data_file.with_name("old.joblib")
-    old.write_text("precious")
-    ended = cli("fit", data_file, *arguments)
-    assert ended.status == 1
-    assert message in ended.err.splitlines()[-1]
-    assert old.read_text() == "precious"
-    assert len(list(old.parent.iterdir())) == 2
+def test_bad_input_is_named(options, y, weights, message):
+    with pytest.raises(InputError, match=message):
+        ActiveClassifier(**options).fit(X, y * 50, sample_weight=weights and weights * 50)

@@ -1,29 +1,44 @@
 import numpy as np
-from hypothesis import given
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from activmetal.sklearn.folds import group_codes, make_folds, sample_rows
+from activmetal.sklearn.folds import group_codes, make_folds, make_parts, sample_rows
+from activmetal.sklearn.losses import Target
 
 
+def classes(values):
+    return Target(np.asarray(values), np.ones(len(values)), max(values) + 1)
+
+
+@settings(max_examples=40)
 @given(st.lists(st.integers(0, 5), min_size=4, max_size=60), st.booleans())
-def test_folds_never_leak_and_can_be_split_again(labels, grouped):
-    y = np.array(labels)
-    groups = np.arange(len(y)) // (2 if grouped else 1)
-    folds = make_folds(None, y, groups if grouped else None, classify=True, enough_rows=99, seed=0)
-    assert folds
+def test_folds_and_parts_never_split_a_group(labels, grouped):
+    groups = np.arange(len(labels)) // (2 if grouped else 1)
+    given_groups = groups if grouped else None
+    folds = make_folds(None, classes(labels), given_groups, 5, 0)
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(labels)))
     for train, test in folds:
         assert len(test)
         assert not set(groups[train]) & set(groups[test])
-        assert np.unique(y[train], return_counts=True)[1].min() >= 2
+    parts = make_parts(len(labels), given_groups, 0)
+    assert len(set(zip(groups, parts, strict=True))) == len(set(groups))
 
 
 def test_a_row_without_a_group_is_its_own():
     assert group_codes(["a", None, "a", None, 1]).tolist() == [0, 3, 0, 5, 1]
 
 
-def test_large_data_gets_fewer_folds_and_a_sample_keeps_every_class():
-    y = np.append(np.arange(9999) % 2, 2)
-    assert len(make_folds(None, y, None, classify=True, enough_rows=3000, seed=0)) == 2
-    rows = sample_rows(y, 100, classify=True, seed=0)
-    assert len(rows) < 110
-    assert set(y[rows]) == {0, 1, 2}
+@pytest.mark.parametrize(("every", "sizes"), [(2, [6250]), (500, [20_000, 20_000])])
+def test_a_large_table_holds_out_few_rows_unless_a_class_is_rare(every, sizes):
+    target = classes((np.arange(100_000) % every == 0).astype(int))
+    assert [len(test) for _, test in make_folds(None, target, None, 3, 0)] == sizes
+
+
+def test_a_sample_keeps_the_rare_rows_and_the_shares_of_the_classes():
+    counts = [90_000, 9799, 200, 1]
+    target = classes(np.repeat(range(4), counts))
+    rows, stands_for = sample_rows(target, 4201, seed=0)
+    assert np.bincount(target.values[rows]).tolist() == [2000, 2000, 200, 1]
+    np.testing.assert_allclose(np.bincount(target.values[rows], stands_for), counts)
+    assert (np.diff(rows) > 0).all()

@@ -14,7 +14,13 @@ HISTORY = History([[0.9, 0.8], [0.7, 0.75]], "maximize")
 @dataclass
 class Cheapest:
     def start(self, task):
-        return lambda progress: -np.median(task.seconds, axis=0)
+        return lambda progress: -np.nanmedian(task.seconds, axis=0)
+
+
+def expected_failures(estimator):
+    if isinstance(estimator, ActiveSearchCV):
+        return {}
+    return {"check_sample_weight_equivalence_on_dense_data": "repeated rows fall in other folds"}
 
 
 @parametrize_with_checks(
@@ -23,7 +29,8 @@ class Cheapest:
         ActiveSearchCV([(0, Ridge()), (1, Ridge(alpha=0.1))], HISTORY, cv=2),
         ActiveClassifier(max_evals=1, cv=2, strategy=Cheapest()),
         ActiveRegressor(max_evals=1, cv=2, strategy=Cheapest()),
-    ]
+    ],
+    expected_failed_checks=expected_failures,
 )
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_estimator_checks(estimator, check):

@@ -1,16 +1,17 @@
-"""A classifier and a regressor that choose their own configuration, from the shipped histories."""
+"""A classifier and a regressor that choose their own configurations, from the shipped histories."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+import warnings
+from collections.abc import Hashable, Mapping
 from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.model_selection import PredefinedSplit
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.metadata_routing import UNUSED
@@ -18,31 +19,20 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from activmetal.errors import InputError
-from activmetal.sklearn.blends import Task
-from activmetal.sklearn.catalogue import catalogue
-from activmetal.sklearn.columns import Columns
-from activmetal.sklearn.experience import history_for
-from activmetal.sklearn.folds import group_codes, make_folds, pad_rare_classes, sample_rows
-from activmetal.sklearn.preprocessing import Layout
-from activmetal.sklearn.scoring import check_scorer, tolerant_scorer
-from activmetal.sklearn.search import ActiveSearchCV, check_limits, seed_from
+from activmetal.sklearn.columns import ColumnReader, Names
+from activmetal.sklearn.ensemble import assemble
+from activmetal.sklearn.folds import group_codes
+from activmetal.sklearn.learning import Options, learn
+from activmetal.sklearn.losses import Array, Target
+from activmetal.sklearn.plan import Plan
+from activmetal.sklearn.scoring import Judge, counts_absolute_errors
+from activmetal.sklearn.search import check_limits, seed_from
+from activmetal.sklearn.tables import as_table
 from activmetal.strategies import Strategy
-
-DEFAULT_EVALS = 20
-VALIDATED_ROWS = 5000
-
-# Under `max_seconds`, these leave time to compare several strong configurations.
-VALIDATED_ROWS_PER_SECOND = 100
-CELLS_PER_SECOND = 150_000
-LONGEST_RUN = 1 / 3
-
-
-class _CatalogueSearch(ActiveSearchCV):
-    _quiet = True  # Nobody can act on the warnings of a configuration that they did not write.
+from activmetal.text import nearest
 
 
 class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
-    _task: Task
     __metadata_request__fit: ClassVar = {"seconds_spent": UNUSED}
 
     def __init__(
@@ -52,6 +42,12 @@ class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
         max_seconds: float | None = None,
         scoring: Any = None,
         cv: Any = None,
+        ensemble: bool = True,
+        pos_label: Any = None,
+        categorical: Names = None,
+        numeric: Names = None,
+        date: Names | Mapping[Hashable, str | None] = None,
+        text: Names = None,
         strategy: str | Strategy = "auto",
         n_jobs: int | None = None,
         journal_dir: str | PathLike[str] | None = None,
@@ -62,147 +58,186 @@ class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
         self.max_seconds = max_seconds
         self.scoring = scoring
         self.cv = cv
+        self.ensemble = ensemble
+        self.pos_label = pos_label
+        self.categorical = categorical
+        self.numeric = numeric
+        self.date = date
+        self.text = text
         self.strategy = strategy
         self.n_jobs = n_jobs
         self.journal_dir = journal_dir
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None, *, seconds_spent: float = 0) -> Self:
-        """Search the catalogue, and fit the best configuration.
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        sample_weight: Any = None,
+        seconds_spent: float = 0,
+    ) -> Self:
+        """Search the catalogue, and keep the best ensemble of what was tried.
 
-        Rows of one of the `groups` share their fold. `seconds_spent` is the part of `max_seconds`
-        that has already gone, as on reading the data.
+        Args:
+            X: An array, or a pandas, Polars or Arrow table.
+            y: The target.
+            groups: A label for each row. Rows with the same one share their fold.
+            sample_weight: How much each row counts, in training and in every score.
+            seconds_spent: The part of `max_seconds` that has already gone, as on reading the data.
+
+        Raises:
+            InputError: If the data or an argument is unusable, or every run fails.
         """
         start = time.monotonic() - seconds_spent
         check_limits(self.max_evals, self.max_seconds)
-        table = self._table(X)
+        table = as_table(X)
         validate_data(self, table, y, skip_check_array=True)
-        y = self._target(y)
+        y = column_or_1d(np.asarray(y), warn=True)
         check_consistent_length(table, y, groups)
-        classes = len(np.unique(y)) if is_classifier(self) else 0
-        check_scorer(self.scoring, y, classify=classes > 0)
-        seed = seed_from(self.random_state)
+        if len(y) < 2:
+            raise InputError("there is only one sample, so there is nothing to learn")
+        if missing := pd.isna(y).sum():
+            raise InputError(f"y is missing (NaN) in {missing} rows; leave them out")
+        target, labels, positive = self._target(y, _weights(sample_weight, len(y)))
+        reader = ColumnReader(
+            categorical=self.categorical, numeric=self.numeric, date=self.date, text=self.text
+        )
+        with config_context(transform_output="default"):
+            frame = reader.fit(table, target.values, target.classes > 0).transform(table)
 
-        columns = Columns().fit(table)
-        most = self._most_rows(len(columns.categorical_), classes) or len(y)
-        rows = sample_rows(y, most, classify=classes > 0, seed=seed)
-        matrix, y = columns.transform(table.iloc[rows]), y[rows]
-        groups = None if groups is None else group_codes(groups)[rows]
-        enough = self._rows_to_validate()
-        folds = make_folds(self.cv, y, groups, classify=classes > 0, enough_rows=enough, seed=seed)
+        seed, limit = seed_from(self.random_state), self.max_seconds
+        groups = None if groups is None else group_codes(groups)
+        plan = Plan.of(
+            frame, reader.maybe_codes_, target, groups, cv=self.cv, seconds=limit, seed=seed
+        )
+        used = plan.table
+        judge = Judge(self.scoring, used.frame, used.target, plan.validation, labels, positive)
+        if plan.left_out:
+            warnings.warn(
+                f"there is time for {len(used)} of {len(y)} rows; more seconds allow more",
+                stacklevel=2,
+            )
+        shared = Options.__annotations__.keys() & self.get_params(deep=False).keys()
+        options = Options(start=start, seed=seed, **{name: getattr(self, name) for name in shared})
+        outcome = learn(plan, judge, options)
 
-        models = catalogue(Layout.of(matrix, columns.categorical_, classes), seed)
-        history = history_for(self._task, self.scoring, len(folds[0][0]), len(folds), classes)
-        search = _CatalogueSearch(models, history, **self.get_params(deep=False))
-        if classes:
-            search.scoring = tolerant_scorer(self.scoring, y, folds)
-            # The repeats come last, where no fold points, so they serve the refit alone.
-            padded = pad_rare_classes(np.arange(len(y)), y)
-            matrix, y = matrix[padded], y[padded]
-        search.set_params(cv=folds, random_state=seed, **self._limits(start)).fit(matrix, y)
-
-        self.best_estimator_ = Pipeline([("columns", columns), ("model", search.best_estimator_)])
-        self.best_name_, self.best_score_ = search.best_name_, search.best_score_
-        self.cv_results_, self.leaderboard_ = search.cv_results_, search.leaderboard_
-        self.column_kinds_ = columns.kinds_
-        self.n_samples_fit_, self.n_splits_ = len(rows), len(folds)
-        if classes:
-            self.classes_ = search.classes_
+        model = assemble(list(outcome.members.values()), used, labels, outcome.costs)
+        self.best_estimator_ = Pipeline([("columns", reader), ("model", model)])
+        self.ensemble_ = {name: weight for name, (weight, _) in outcome.members.items()}
+        self.best_score_, self.baseline_score_ = outcome.score, judge.baseline
+        self.cv_results_, self.leaderboard_ = outcome.results, outcome.board
+        self.best_name_ = outcome.board.index[0]
+        self.column_kinds_, self.columns_ = reader.kinds_, reader.summary_
+        self.n_samples_fit_, self.n_splits_ = len(y) - plan.left_out, len(plan.validation)
+        if labels is not None:
+            self.classes_, self.pos_label_, self.threshold_ = labels, None, None
+            if positive is not None:
+                self.pos_label_ = labels.tolist()[positive]
+                self.threshold_ = None if outcome.costs is None else float(outcome.costs[positive])
         return self
 
     def predict(self, X: Any) -> Any:
-        table = self._known_columns(X)
-        return self.best_estimator_.predict(table)
+        """The class or the quantity of each row."""
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_.predict(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _limits(self, start: float) -> dict[str, Any]:
-        if self.max_seconds is None:
-            return {"max_evals": self.max_evals or DEFAULT_EVALS}
-        left = self.max_seconds - (time.monotonic() - start)
-        if left <= 0:
-            raise InputError("time ran out while preparing the data; allow more seconds")
-        return {"max_seconds": left, "timeout": LONGEST_RUN * self.max_seconds}
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A model that an earlier version saved lacks the newer arguments.
+        super().__setstate__(type(self)().get_params() | state)
 
-    def _most_rows(self, width: int, classes: int) -> int | None:
-        """As many as a typical configuration can learn from in time."""
-        if self.max_seconds is None or isinstance(self.cv, Iterable | PredefinedSplit):
-            return None  # Folds that are spelled out need every row.
-        cells_per_row = max(width, 10) * max(1, classes / 2)
-        return max(2000, int(CELLS_PER_SECOND * self.max_seconds / cells_per_row))
-
-    def _rows_to_validate(self) -> float:
-        if self.max_seconds is None:
-            return VALIDATED_ROWS
-        return max(1000, VALIDATED_ROWS_PER_SECOND * self.max_seconds)
-
-    def _target(self, y: Any) -> Any:
-        y = column_or_1d(np.asarray(y), warn=True)
-        if missing := pd.isna(y).sum():
-            raise InputError(f"y is missing (NaN) in {missing} rows; leave them out")
-        if not is_classifier(self):
-            return check_array(y, dtype=float, ensure_2d=False, input_name="y")
-        if y.dtype == object:
-            y = np.array(y.tolist())  # Learners sort the labels often, and objects sort slowly.
-        check_classification_targets(y)
-        if len(np.unique(y)) < 2:
-            raise InputError("y has only one class, so there is nothing to learn")
-        return y
-
-    def _table(self, X: Any) -> pd.DataFrame:
-        if not isinstance(X, pd.DataFrame):
-            return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False, estimator=self))
-        if X.empty:
-            raise InputError(f"X has {len(X)} rows and {X.shape[1]} columns; it needs some of each")
-        if X.columns.has_duplicates:
-            raise InputError(f"two columns are named {X.columns[X.columns.duplicated()][0]!r}")
-        return X
-
-    def _known_columns(self, X: Any) -> pd.DataFrame:
-        """A DataFrame's columns go by name, so it may have others, or another order."""
-        check_is_fitted(self)
-        table = self._table(X)
-        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
-            return table
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return table.set_axis(list(self.column_kinds_), axis=1)
+    def _target(self, y: Array, weights: Array) -> tuple[Target, Array | None, int | None]:
+        """The target, its classes, and the number of the positive one if there are two."""
+        raise NotImplementedError
 
 
 class ActiveClassifier(ClassifierMixin, _ActiveEstimator):  # type: ignore[misc]
-    """Find and fit the best of a catalogue of classifiers, trying the most promising first.
+    """Try a catalogue of classifiers, the most promising first, and average the best of them.
 
-    `X` may hold numbers, categories, dates, text and missing values. Identifiers are left out.
+    `X` may hold numbers, categories, dates, text and missing values.
 
     Args:
         max_evals: How many configurations to try. With neither limit, it is 20.
         max_seconds: A limit on the whole of `fit`. Data too large for it is sampled.
         scoring: One scikit-learn scorer, or its name; by default accuracy.
         cv: A number of folds, or a splitter. By default five folds, or fewer of them on large data.
-        strategy, n_jobs, journal_dir, verbose: As for `ActiveSearchCV`.
+        ensemble: False keeps the single best configuration.
+        pos_label: The positive one of two classes. By default 1 or True, or else the rarer.
+        categorical, numeric, date, text: Columns whose kind is not to be guessed.
+        strategy: The search's strategy, by name or as an object.
+        n_jobs: How many threads to use; -1 for every core.
+        journal_dir: A folder that keeps every result, so that an interrupted fit resumes.
         random_state: Seeds the folds and every configuration.
+        verbose: Whether to show progress.
 
     Attributes:
-        best_name_, best_score_, best_estimator_: The winner, its validation score and its pipeline.
+        best_estimator_: The final model, as a pipeline.
+        best_score_: Its validation score, by weights and thresholds chosen on other rows.
+        baseline_score_: The score of the best constant prediction.
+        ensemble_: The weight of each configuration in it.
+        best_name_: The best single configuration.
         leaderboard_, cv_results_: Every configuration that was tried.
-        column_kinds_: What each column was taken for.
-        n_samples_fit_: How many rows were used.
+        column_kinds_, columns_: What each column was taken for.
+        n_samples_fit_: How many rows there was time for.
+        n_splits_: How many folds were run.
+        classes_, pos_label_: The labels, and the positive one if there are two.
+        threshold_: The probability from which `pos_label_` is predicted, if `scoring` needed one.
     """
 
-    _task: Task = "classification"
-
     def predict_proba(self, X: Any) -> Any:
-        table = self._known_columns(X)
-        return self.best_estimator_.predict_proba(table)
+        """The probability of each of `classes_`."""
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_.predict_proba(X)
+
+    def _target(self, y: Array, weights: Array) -> tuple[Target, Array | None, int | None]:
+        codes, found = pd.factorize(y)  # Sorting every row's label would be slow.
+        found = np.array(found.tolist()) if y.dtype == object else np.asarray(found, y.dtype)
+        with warnings.catch_warnings(action="ignore"):  # It warns of labels that seldom repeat.
+            check_classification_targets(found)
+        labels, order = np.unique(found, return_inverse=True)
+        target, names = Target(order[codes], weights, len(labels)), labels.tolist()
+        if len(np.unique(target.values[weights > 0])) < 2:
+            raise InputError("y has only one class, so there is nothing to learn")
+        if self.pos_label is None:
+            rarer = int(target.constant[1] <= target.constant[0])
+            return target, labels, None if len(names) > 2 else 1 if 1 in names[1:] else rarer
+        if len(names) > 2:
+            raise InputError(f"pos_label needs two classes, but y has {len(names)}")
+        if self.pos_label not in names:
+            hint = nearest(self.pos_label, names)
+            raise InputError(f"pos_label {self.pos_label!r} is not a class; {hint}")
+        return target, labels, names.index(self.pos_label)
 
 
 class ActiveRegressor(RegressorMixin, _ActiveEstimator):  # type: ignore[misc]
-    """Find and fit the best of a catalogue of regressors, trying the most promising first.
+    """Try a catalogue of regressors, the most promising first, and average the best of them.
 
-    Its arguments and attributes are those of `ActiveClassifier`. The default score is R².
+    Its arguments and attributes are those of `ActiveClassifier`, without what concerns classes.
+    The default score is R².
     """
 
-    _task: Task = "regression"
+    def _target(self, y: Array, weights: Array) -> tuple[Target, Array | None, int | None]:
+        if self.pos_label is not None:
+            raise InputError("pos_label needs two classes, but y holds quantities")
+        values = check_array(y, dtype=float, ensure_2d=False, input_name="y")
+        return Target(values, weights, absolute=counts_absolute_errors(self.scoring)), None, None
+
+
+def _weights(sample_weight: Any, rows: int) -> Array:
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = np.asarray(sample_weight, float)
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has shape {weights.shape}, but there are {rows} rows")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError("sample_weight must hold finite numbers, 0 or more")
+    if not weights.any():
+        raise InputError("every sample weight is zero, so there is nothing to learn")
+    return weights

@@ -1,61 +1,81 @@
-"""The shipped history, as it bears on one problem: in its metric, and with times for its size."""
+"""The shipped history, as it bears on one table: its likeness to the past ones, and its times."""
 
+from __future__ import annotations
+
+from functools import cache
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from activmetal.history import History
-from activmetal.sklearn.blends import BLENDS, Task
+from activmetal.sklearn.catalogue import CATALOGUES
+from activmetal.sklearn.features.levels import FEW_LEVELS
+from activmetal.sklearn.features.texts import TOPICS
+from activmetal.sklearn.losses import Array, Target
+from activmetal.sklearn.target import Task
 
-TABLES: dict[Task, dict[str, tuple[str, ...]]] = {
-    "classification": {
-        "balanced_accuracy": ("balanced_accuracy", "f1", "recall", "jaccard"),
-        "roc_auc": ("roc_auc", "average_precision"),
-        "neg_log_loss": ("neg_log_loss", "neg_brier", "d2_log_loss", "d2_brier"),
-    },
-    "regression": {"d2_absolute_error": ("d2_absolute", "neg_mean_absolute", "neg_median")},
-}
-"""The tables beside `scores`, and how the names of the scorers that each stands for begin."""
-
-OVERHEAD_ROWS = 1000
+OVERHEAD_ROWS = 300
 """A fit on fewer rows takes hardly less time."""
 
-EXPONENTS = {
-    "svm": 2.0,
-    "neighbours": 1.5,
-    "boosting-balanced": 1.2,  # Binning weighted rows is slow.
-    "boosting-stopped": 0.9,
-    "boosting": 0.5,
-    **dict.fromkeys(["mlp", "logistic", "lda", "qda", "naive-bayes"], 0.7),
-}
-"""Roughly how time grows with the rows, by how a name begins. For the others it is linear."""
+EXPONENTS = np.array([1.0, 0.6, 0.5])
+"""How time grows with rows, width and outputs, as far as the history does not say otherwise."""
 
 
-def history_for(task: Task, scoring: Any, rows: int, folds: int, classes: int) -> History:
-    """The history for a problem with that many training rows in each of its folds."""
-    tables = (name for name, starts in TABLES[task].items() if str(scoring).startswith(starts))
-    scores, seconds = _read(task, next(tables, "scores")), _read(task, "seconds")
-    past = _read(task, "datasets")
-    growth = max(rows, OVERHEAD_ROWS) / past["training_rows"].clip(lower=OVERHEAD_ROWS)
-    for name in seconds.columns.difference(list(BLENDS[task])):
-        seconds[name] *= folds / past["folds"] * growth ** _exponent(name)
-        if name.startswith("boosting"):
-            seconds[name] *= _trees_per_round(classes) / _trees_per_round(past["classes"])
-    for name, members in BLENDS[task].items():
-        seconds[name] = seconds[list(members)].sum(axis=1, skipna=False)
-    return History(scores, "maximize", seconds)
+def describe(frame: pd.DataFrame, target: Target) -> dict[str, float]:
+    """The features of a table, as `datasets.csv` has them."""
+    kinds = list(frame.dtypes)
+    levels = [len(kind.categories) for kind in kinds if isinstance(kind, pd.CategoricalDtype)]
+    numbers = sum(kind == "float64" for kind in kinds)
+    texts = len(kinds) - len(levels) - numbers
+    return {
+        "training_rows": len(frame),
+        "numbers": numbers,
+        "categories": len(levels),
+        "many_levels": sum(count > FEW_LEVELS for count in levels),
+        "texts": texts,
+        "width": numbers + sum(min(count, FEW_LEVELS) for count in levels) + TOPICS * (texts > 0),
+        "classes": target.classes,
+        "commonest_share": round(target.constant.max(), 3) if target.classes else 0,
+    }
 
 
-def _exponent(name: str) -> float:
-    return next((power for start, power in EXPONENTS.items() if name.startswith(start)), 1.0)
+def expected_seconds(task: Task, about: dict[str, float]) -> pd.DataFrame:
+    """What one unhurried fold would take on this table, by the times of each past one."""
+    past, seconds = _read(task, "datasets"), _read(task, "seconds")
+    sizes = _log_sizes(past)
+    change = _log_sizes(pd.DataFrame([about])) - sizes
+    most = [CATALOGUES[task][name].learner.most_hurry for name in seconds]
+    logs = np.log(seconds.to_numpy() * np.minimum.outer(past["hurry"].to_numpy(), most))
+    for column in logs.T:
+        known = np.isfinite(column)
+        terms, rest = sizes[known] - sizes[known].mean(axis=0), (column - sizes @ EXPONENTS)[known]
+        powers = EXPONENTS + np.linalg.solve(terms.T @ terms + 5 * np.eye(3), terms.T @ rest)
+        column += change @ powers
+    return pd.DataFrame(np.exp(logs), seconds.index, seconds.columns)
 
 
-def _trees_per_round(classes: Any) -> Any:
-    return np.where(classes > 2, classes, 1)
+def history_for(task: Task, seconds: pd.DataFrame) -> History:
+    """The configurations' past skill, with these times."""
+    features = features_of(_read(task, "datasets"))
+    return History(_read(task, "skill"), "maximize", seconds, features=features)
 
 
+def features_of(tables: pd.DataFrame) -> pd.DataFrame:
+    """What a search compares tables by, from what `describe` says of each."""
+    features = pd.DataFrame(_log_sizes(tables), tables.index, ["rows", "width", "outputs"])
+    features["share_of_numbers"] = tables["numbers"] / tables["width"]
+    features["commonest_share"] = tables["commonest_share"]
+    return features.join(tables[["many_levels", "texts"]].clip(upper=1))
+
+
+def _log_sizes(tables: pd.DataFrame) -> Array:
+    outputs = tables["classes"].where(tables["classes"] > 2, 1)
+    sizes = [tables["training_rows"] + OVERHEAD_ROWS, tables["width"] + 10, outputs]
+    return np.asarray(np.log(np.column_stack(sizes).astype(float)))
+
+
+@cache
 def _read(task: Task, table: str) -> pd.DataFrame:
-    with files("activmetal").joinpath(f"histories/shipped/{task}/{table}.csv").open("rb") as file:
+    with files("activmetal").joinpath(f"readers/builtin/shipped/{task}/{table}.csv").open() as file:
         return pd.read_csv(file, index_col="dataset")

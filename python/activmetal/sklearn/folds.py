@@ -1,50 +1,63 @@
-"""Folds that suit the size of the data, and that work however rare a class is."""
+"""Which rows to use, and folds that suit the size of the data and the time."""
 
-import math
 import warnings
 from itertools import islice
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 from sklearn import model_selection
 
 from activmetal.errors import InputError
+from activmetal.sklearn.features.table import PARTS
+from activmetal.sklearn.losses import Array, Rows, Target
 
-Rows = npt.NDArray[np.intp]
 Fold = tuple[Rows, Rows]
 
-FOLDS = 5
-LEAST_PER_CLASS = 4
+FOLDS, MOST_SPLITS = 5, 20
+ENOUGH_VALIDATED = 6000
+ENOUGH_RARE = 600
+"""A fold needs no more rows than the first, if the second many are not of the commonest class."""
 
 
 def make_folds(
-    cv: Any, y: Any, groups: Any, *, classify: bool, enough_rows: float, seed: int
+    cv: Any, target: Target, groups: Rows | None, wanted: float, seed: int
 ) -> list[Fold]:
-    """The folds of `cv`. For None, as many of five as it takes to validate on `enough_rows`."""
-    count = None
+    """The folds of `cv`. For None, all five if about that many are `wanted`, or else one or two.
+
+    Raises:
+        InputError: If there are too few rows or groups.
+    """
+    y, count = target.values, None
     if cv is None:
-        # A score such as R² needs two rows.
         most = len(y) // 2 if groups is None else len(np.unique(groups))
         if most < 2:
-            unit = "samples" if groups is None else "groups"
-            found = len(y) if groups is None else most
+            unit, found = ("samples", len(y)) if groups is None else ("groups", most)
             raise InputError(f"too few {unit} to validate a model: n_{unit}={found}")
-        cv, count = min(FOLDS, most), math.ceil(FOLDS * enough_rows / len(y))
+        cv = min(FOLDS, most)
+        if wanted < FOLDS - 1:
+            rare = len(y) - np.bincount(y).max() if target.classes else len(y)
+            splits = int(min(len(y) / ENOUGH_VALIDATED, rare / ENOUGH_RARE, MOST_SPLITS))
+            cv, count = min(max(FOLDS, splits), most), 1 if wanted < 2 or splits >= FOLDS else 2
     if isinstance(cv, Integral):
-        stratify = classify and np.unique(y, return_counts=True)[1].max() >= cv
+        stratify = target.classes > 0 and np.bincount(y).max() >= cv
         cv = _splitter(stratify, groups is not None)(cv, shuffle=True, random_state=seed)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
-        folds = list(islice(model_selection.check_cv(cv).split(y, y, groups), count))
-    if not classify:
-        return folds
-    # One class alone can neither be learned from nor, by most metrics, be scored.
-    learnable = [fold for fold in folds if len(np.unique(y[fold[0]])) > 1]
-    scorable = [fold for fold in learnable if len(np.unique(y[fold[1]])) > 1]
-    return [(pad_rare_classes(train, y), test) for train, test in scorable or learnable or folds]
+        splits_made = islice(model_selection.check_cv(cv).split(y, y, groups), count)
+        rows = np.arange(len(y))
+        folds = [(rows[train], rows[test]) for train, test in splits_made]
+    if not folds:
+        raise InputError("cv gives no folds; if it is a generator, it has been used up")
+    return folds
+
+
+def folds_in(cv: Any) -> int | None:
+    """How many folds a user's `cv` has, if that can be told without the data."""
+    if isinstance(cv, Integral):
+        return int(cv)
+    return len(cv) if isinstance(cv, list | tuple) else getattr(cv, "n_splits", None)
 
 
 def group_codes(groups: Any) -> Rows:
@@ -53,25 +66,30 @@ def group_codes(groups: Any) -> Rows:
     return np.where(codes < 0, len(names) + np.arange(len(codes)), codes)
 
 
-def pad_rare_classes(rows: Rows, y: Any) -> Rows:
-    """Repeat the rows of rare classes, so that learners can split them again for their own use."""
-    labels = y[rows]
-    repeats = [
-        np.resize(rows[labels == label], LEAST_PER_CLASS - count)
-        for label, count in zip(*np.unique(labels, return_counts=True), strict=True)
-        if count < LEAST_PER_CLASS
-    ]
-    return np.concatenate([rows, *repeats])
+def make_parts(rows: int, groups: Rows | None, seed: int) -> Rows:
+    """A random number below `PARTS` for each row, the same within a group."""
+    codes = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+    return np.asarray(np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % PARTS)
 
 
-def sample_rows(y: Any, most: int, *, classify: bool, seed: int) -> Rows:
-    """About `most` rows at random, in their order, with a few of every class."""
-    rows = np.random.default_rng(seed).permutation(len(y))
-    kept = [rows[:most]]
-    if classify and most < len(y):
-        labels = y[rows]
-        kept += [rows[labels == label][:FOLDS] for label in np.unique(labels)]
-    return np.unique(np.concatenate(kept))
+def sample_rows(target: Target, most: float, seed: int) -> tuple[Rows, Array]:
+    """About `most` rows at random, in their order, and how many rows each stands for.
+
+    Only the commonest classes lose rows, and rows without weight are never taken.
+    """
+    rows = np.flatnonzero(target.weights)
+    if len(rows) <= most:
+        return rows, np.ones(len(rows))
+    rows = np.random.default_rng(seed).permutation(rows)
+    labels = target.values[rows] if target.classes else np.zeros(len(rows), int)
+    counts = np.bincount(labels)
+    ordered = np.sort(counts)
+    # If the k smallest classes stay whole, the others share what is left.
+    shares = (most - (np.cumsum(ordered) - ordered)) / np.arange(len(counts), 0, -1)
+    cap = max(FOLDS, int(shares.max()))
+    kept = pd.Series(labels).groupby(labels).cumcount().to_numpy() < cap
+    order = np.argsort(rows[kept])
+    return rows[kept][order], np.maximum(counts / cap, 1)[labels[kept]][order]
 
 
 def _splitter(stratify: bool, grouped: bool) -> Any:

@@ -1,0 +1,1 @@
+"""From typed columns to the blocks of numbers that learners take."""

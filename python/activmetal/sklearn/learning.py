@@ -1,0 +1,259 @@
+"""One fit: search the catalogue, choose among what was tried, and refit if that gains rows."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from threadpoolctl import threadpool_limits
+
+from activmetal.errors import InputError
+from activmetal.history import Configuration, History
+from activmetal.runners.run import Run
+from activmetal.search import Search
+from activmetal.sklearn.catalogue import CATALOGUES, FIRST, catalogue, task_of
+from activmetal.sklearn.experience import expected_seconds, features_of, history_for
+from activmetal.sklearn.learners import Effort
+from activmetal.sklearn.losses import Array
+from activmetal.sklearn.plan import NOMINAL_SECONDS, Plan
+from activmetal.sklearn.results import cv_results, leaderboard
+from activmetal.sklearn.scoring import Judge
+from activmetal.sklearn.search import workspace
+from activmetal.sklearn.selection import select
+from activmetal.sklearn.training import Bag, Mapper, refit
+from activmetal.sklearn.trials import NothingFits, Pace, Trials
+from activmetal.sklearn.tuning import ROWS_PER_RUN, configuration_of, space_around
+from activmetal.strategies import Policy, Progress, Strategy, Task, resolve
+
+DEFAULT_EVALS = 20
+RUN_SHARE = 0.22
+"""The share of the time that one run should keep to."""
+CLOSING_SHARE = 0.03
+"""The share of the time that is kept for choosing the ensemble."""
+WORTH_REFITTING = 0.08
+"""Time is kept for refits if they would gain this share of the rows."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """The estimator's arguments that bear on the search, and when its `fit` began."""
+
+    start: float
+    max_evals: int | None
+    max_seconds: float | None
+    scoring: Any
+    ensemble: bool
+    strategy: str | Strategy
+    n_jobs: int | None
+    journal_dir: str | PathLike[str] | None
+    seed: int
+    verbose: bool
+
+    @property
+    def evals(self) -> int | None:
+        """How many runs to make, or None if only time limits them."""
+        return self.max_evals or (DEFAULT_EVALS if self.max_seconds is None else None)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a fit found.
+
+    Attributes:
+        members: The weight and the models of each chosen configuration, the heaviest first.
+        score: Their validation score together.
+        costs: The classes' costs, if they were tuned.
+        results, board: Every run, as `cv_results_` and as `leaderboard_`.
+    """
+
+    members: dict[Hashable, tuple[float, Bag]]
+    score: float
+    costs: Array | None
+    results: dict[str, Any]
+    board: pd.DataFrame
+
+
+def learn(plan: Plan, judge: Judge, options: Options) -> Outcome:
+    """Find and train the best model that the limits allow.
+
+    Raises:
+        InputError: If every run fails.
+    """
+    target, folds = plan.table.target, len(plan.validation)
+    task, jobs = task_of(target), effective_n_jobs(options.n_jobs)
+    seconds = expected_seconds(task, plan.about) * folds
+    recipes = catalogue(target, plan.about["training_rows"])
+    effort = Effort(options.seed, copies=folds, threads=max(1, jobs // folds))
+    problem = plan.identity, CATALOGUES[task], options.scoring, judge.baseline, options.seed
+    with (
+        workspace(options.journal_dir, problem) as (folder, journal),
+        _threads(min(jobs, folds), effort.threads) as mapper,
+    ):
+        pace, expected = Pace(RUN_SHARE * (options.max_seconds or 0)), seconds.median().to_dict()
+        if options.max_seconds is None:
+            pace.aim = max(NOMINAL_SECONDS / DEFAULT_EVALS * 2, expected[FIRST] / 3)
+        trials = Trials(
+            plan, judge, pace, effort, mapper, folder if journal else None, recipes, expected
+        )
+        leads = options.strategy == "auto" or options.max_seconds is not None
+        search = Search(
+            history_for(task, seconds),
+            _Guard(resolve(options.strategy), list(seconds), trials, leads),
+            recipes,
+            "evaluations" if options.max_seconds is None else "seconds",
+            options.seed,
+            journal,
+            features=dict(features_of(pd.DataFrame([plan.about])).iloc[0]),
+        )
+        # The limit is a total, so a resumed fit has what the first one left.
+        deadline = options.start + (options.max_seconds or math.inf) - search.elapsed
+        pace.end = deadline - _closing_seconds(plan, options)
+        runs = _search_catalogue(search, trials, options)
+        if not trials.done:
+            raise InputError(f"all {len(runs)} runs failed; the first: {runs[0].cause}")
+        runs += _search_beyond(runs, trials, options)
+        outcome = _choose(runs, trials, options.ensemble)
+        if plan.unlearned or not options.ensemble:
+            _refit(outcome, trials, deadline, jobs)
+    return outcome
+
+
+@dataclass
+class _Guard:
+    """A strategy that begins with the safe configuration, and puts last what cannot finish."""
+
+    strategy: Strategy
+    names: list[Hashable]
+    trials: Trials
+    leads: bool
+
+    def start(self, task: Task) -> Policy:
+        policy = self.strategy.start(task)
+
+        def guarded(progress: Progress) -> Array:
+            if self.leads and not progress.finished:
+                return np.array([name == FIRST for name in self.names], float)
+            pairs = zip(self.names, progress.open, strict=True)
+            fits = [is_open and self.trials.fits(name) for name, is_open in pairs]
+            # A learner in a hurry needs less time than the strategy would expect.
+            priority = np.fmax(policy(replace(progress, seconds_left=None)), -1e300)
+            return np.where(fits, priority, -np.inf)
+
+        return guarded
+
+
+def _closing_seconds(plan: Plan, options: Options) -> float:
+    """The time to keep for what follows the search."""
+    unlearned = plan.unlearned if options.ensemble else max(WORTH_REFITTING, plan.unlearned)
+    refits = 0 if unlearned < WORTH_REFITTING else min(0.3, 1.5 * unlearned)
+    return (CLOSING_SHARE + refits / math.sqrt(len(plan.validation))) * (options.max_seconds or 0)
+
+
+def _run(search: Search, trials: Trials, options: Options, evals: int | None) -> None:
+    """Runs stop by themselves. The loop's own limit is for a step that takes far too long."""
+    seconds = None
+    if options.max_seconds is not None and trials.done:
+        left = trials.pace.end + CLOSING_SHARE * options.max_seconds - time.monotonic()
+        seconds = search.elapsed + max(left, 1e-9)
+    with suppress(NothingFits, InputError):  # The latter says that no run has a score.
+        search.run(trials, evals, seconds, max_streak=None, progress=options.verbose)
+
+
+def _search_catalogue(search: Search, trials: Trials, options: Options) -> list[Run]:
+    trials.restore(search.runs)
+    if options.max_seconds is not None:
+        _run(search, trials, options, 1)  # Nothing may interrupt the first run.
+        trials.pace.end -= trials.tuning_seconds
+    _run(search, trials, options, options.evals)
+    return list(search.runs)
+
+
+def _search_beyond(listed: list[Run], trials: Trials, options: Options) -> list[Run]:
+    """Tune the leading families, if the limits allow more runs than the catalogue had."""
+    evals = len(trials.target) // ROWS_PER_RUN
+    if options.evals is not None:
+        evals = options.evals - len(listed)
+    skills = {trials.recipes[run.algorithm]: run.score for run in listed if run.score is not None}
+    space = space_around(sorted(skills, key=lambda recipe: -skills[recipe]))
+    journal = trials.folder and trials.folder / "tuning.jsonl"
+    resumed = journal is not None and journal.exists()
+    if evals <= 0 or not space or not (resumed or trials.fits(FIRST)):
+        return []
+    search = Search(History([], "maximize"), seed=options.seed, journal=journal, space=space)
+    known = {
+        point: skill for recipe, skill in skills.items() if (point := configuration_of(recipe))
+    }
+    for configuration in list(known)[len(search.runs) :]:
+        search.tell(configuration, known[configuration])
+    trials.restore(search.runs)
+    trials.pace.end -= search.elapsed
+    _run(search, trials, options, len(known) + evals)
+    return list(search.runs[len(known) :])
+
+
+def _choose(runs: list[Run], trials: Trials, ensemble: bool) -> Outcome:
+    names = {
+        run.algorithm: f"{run.algorithm['family']}-tuned{number}"
+        for number, run in enumerate(runs, 1)
+        if isinstance(run.algorithm, Configuration)
+    }
+    done = {
+        names.get(run.algorithm, run.algorithm): trials.done[run.algorithm]
+        for run in runs
+        if run.algorithm in trials.done
+    }
+    results = cv_results(
+        [replace(run, algorithm=names.get(run.algorithm, run.algorithm)) for run in runs]
+    )
+    for run, params in zip(runs, results["params"], strict=True):
+        params.update(run.algorithm if run.algorithm in names else {})
+    board, judge = leaderboard(results, "score"), trials.judge
+    weights, score = pd.Series({board.index[0]: 1.0}), board["score"].iloc[0]
+    predictions = done[board.index[0]].predictions
+    if ensemble and len(done) > 1:
+        offered = [trial.predictions for trial in done.values()]
+        shares, mixed = select(offered, trials.target, trials.parts)
+        mixed_score = np.mean(judge.scores(mixed))
+        if not judge.foreign or mixed_score > score:
+            weights, score, predictions = pd.Series(shares, list(done)), mixed_score, mixed
+    costs = None
+    if judge.tunable:
+        costs, decisions = judge.tune(predictions, trials.parts % 2 == 0)
+        score = np.mean(judge.scores(predictions, decisions))
+    weights = weights[weights > 0].sort_values(ascending=False, kind="stable")
+    board["weight"] = weights.reindex(board.index, fill_value=0)
+    members = {name: (weight, done[name].bag) for name, weight in weights.items()}
+    return Outcome(members, float(score), costs, results, board)
+
+
+def _refit(outcome: Outcome, trials: Trials, deadline: float, threads: int) -> None:
+    """Train each member on all rows, the heaviest first, as far as time allows."""
+    table, members, board = trials.plan.table, outcome.members, outcome.board
+    sizes = np.array([len(rows) for rows in table.training])
+    table.training.append(np.arange(len(table)))
+    for name, (weight, bag) in members.items():
+        # A refit takes no steps past the best, which makes up for its further rows.
+        needed = 0.8 * dict(board["seconds"])[name] * len(table) / sizes.sum()
+        whole = None
+        if time.monotonic() + needed < deadline:
+            whole = refit(
+                replace(bag, effort=replace(bag.effort, threads=threads)), table, deadline
+            )
+        # The early folds of a time series have seen too little to be worth keeping.
+        large = {at: model for at, model in bag.models.items() if sizes[at] > 0.9 * sizes.max()}
+        members[name] = weight, whole or replace(bag, models=large)
+
+
+@contextmanager
+def _threads(folds_at_once: int, each: int) -> Iterator[Mapper]:
+    with threadpool_limits(each), ThreadPoolExecutor(folds_at_once) as pool:
+        yield pool.map if folds_at_once > 1 else map
