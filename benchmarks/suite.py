@@ -10,17 +10,32 @@ import activmetal as am
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-def suite():
-    """The twelve histories that the headline figures are taken on."""
-    folder = DATA / "suite"
+def shared(collection):
+    """The histories that a folder's index lists, each with its times if it has any."""
+    folder = DATA / collection
     return {
         name: am.read_history(
             folder / name / "scores.csv",
             about["direction"],
-            seconds=folder / name / "seconds.csv" if about["seconds"] else None,
+            seconds=next((folder / name).glob("seconds.csv"), None),
         )
-        for name, about in json.loads((folder / "suite.json").read_text()).items()
+        for name, about in json.loads((folder / f"{collection}.json").read_text()).items()
     }
+
+
+def suite():
+    """The twelve histories that the headline figures are taken on."""
+    return shared("suite")
+
+
+def timed():
+    """The six with run times."""
+    return {name: each for name, each in (suite() | shared("timed")).items() if each.timed}
+
+
+def shipped():
+    """The package's own two."""
+    return {name: am.load_history(name) for name in ("classification", "regression")}
 
 
 def heavy_tailed():

@@ -6,7 +6,7 @@ import pytest
 
 import activmetal as am
 from activmetal.strategies import Portfolio
-from activmetal.surrogates.gaussian import Gaussian
+from activmetal.surrogates.gaussian import Gaussian, shapes
 
 
 def realistic(rows=60, columns=40, seed=0):
@@ -56,6 +56,7 @@ def test_a_wild_score_in_the_history_does_no_harm(wild):
     assert mean_regret(past, scores[:20]) < mean_regret(scores[20:], scores[:20]) + 0.01
 
 
+@pytest.mark.filterwarnings("ignore:the score of")
 def test_a_wild_score_told_counts_as_merely_the_worst():
     scores = realistic()
     orders = []
@@ -126,10 +127,9 @@ def test_predicted_seconds_follow_the_runs_so_far(timed):
 
 def test_the_gaussian_matches_the_dense_formula():
     rows = realistic(columns=9).astype(np.float32)
-    shapes = rows - rows.mean(axis=1, keepdims=True)
-    covariance = np.cov(shapes.T, bias=True) + 2.0
+    covariance = np.cov((rows - rows.mean(axis=1, keepdims=True)).T, bias=True) + 2.0
     observed = np.array([4, 0, 7])
-    slopes, deviation = Gaussian(rows, np.zeros(9), 2.0).regression(observed)
+    slopes, deviation = Gaussian(*shapes(rows, np.zeros(9)), 2.0).regression(observed)
     expected = np.linalg.solve(covariance[np.ix_(observed, observed)], covariance[observed])
     np.testing.assert_allclose(slopes, expected, atol=1e-4)
     left = np.diag(covariance - covariance[:, observed] @ expected)

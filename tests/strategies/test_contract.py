@@ -25,6 +25,7 @@ STRATEGIES = [
     Landmarks(chosen_by="portfolio"),
     Portfolio("range"),
 ]
+pytestmark = pytest.mark.filterwarnings("ignore:the score of")
 every_strategy = pytest.mark.parametrize("strategy", STRATEGIES, ids=str)
 
 

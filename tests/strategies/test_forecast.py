@@ -101,6 +101,7 @@ def test_without_a_history_the_chance_is_a_count():
     np.testing.assert_allclose(search.ranking().seconds, 2.0, rtol=0.01)
 
 
+@pytest.mark.filterwarnings("ignore:the score of")
 @given(
     arrays(
         float,

@@ -60,6 +60,7 @@ def run(args: argparse.Namespace) -> None:
     if advised:
         report["chance_of_better"] = search.chance_of_better()
         report["ranking"] = search.ranking().head(args.top)
+        report["reason"] = search.explain()
         report["next"] = list(islice(iter(search.ask, None), args.batch))
     (print_json if args.json else _print)(report)
 
@@ -90,8 +91,8 @@ def _search(args: argparse.Namespace, advised: bool) -> Search:
 def _print(report: dict[str, Any]) -> None:
     for pick in report.get("next", ()):
         print(f"Run next: {typed_form(pick)}")
-    if report.get("next") == []:
-        print("Nothing is left to run.")
+    if "reason" in report:
+        print(report["reason"])
     if best := report["best"]:
         print(f"Best so far: {typed_form(best['algorithm'])}, with {best['score']:.6g}")
         if "chance_of_better" in report:

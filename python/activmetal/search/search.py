@@ -69,6 +69,7 @@ class Search:
         )
         self._cost, self._features, self._seed = cost, features, seed
         self._within: tuple[Space | None, Listed | Open] | None = None
+        self._check_units = advice.UnitCheck(history)
         self._tasks = Tasks(history, self.candidates, self.space, cost, features, seed)
         self._runs: dict[Hashable, Run] = {}
         self._pending: dict[Hashable, Mapping[str, Any] | None] = {}
@@ -256,12 +257,15 @@ class Search:
         """The algorithms left, the next pick first, with a forecast in the history's units.
 
         `score` is the predicted score, `low` to `high` holds the true one with probability
-        `coverage`, and `seconds` is the predicted time. What cannot be predicted yet is NaN.
+        `coverage`, and `seconds` is the predicted time, all for a run that does not fail. What
+        cannot be predicted yet is NaN. `past_scores` counts the datasets on which the algorithm
+        has a score, and `chance_of_failing` follows its past failures.
         """
-        board = self._board
-        return advice.ranking(
-            board.forecaster, board.progress, board.priority(), board.names, self.history, coverage
-        )
+        return advice.ranking(self._board, coverage)
+
+    def explain(self) -> str:
+        """One line on the next pick: how it did on the past datasets most like the new one."""
+        return advice.explain(self._board, self.history)
 
     def chance_of_better(self) -> float:
         """The probability that an algorithm without a result yet beats the best so far."""
@@ -318,6 +322,8 @@ class Search:
         if self.journal is not None:
             self.journal.append(entry)
         self._replay(entry)
+        if entry.run is not None and entry.run.score is not None:
+            self._check_units(entry.run.algorithm, entry.run.score)
 
     def _replay(self, entry: Entry) -> None:
         self.elapsed = max(self.elapsed, entry.elapsed)

@@ -1,74 +1,99 @@
 """How much each algorithm promises to improve on the best so far."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from activmetal.arrays import Floats
 from activmetal.surrogates.constants import Constants
-from activmetal.surrogates.gaussian import MOST_OBSERVED, Gaussian
+from activmetal.surrogates.gaussian import MOST_OBSERVED, Gaussian, shapes, squares
 from activmetal.surrogates.normalized import NormalizedScores
-from activmetal.surrogates.similarity import Similarity
-from activmetal.surrogates.task import Progress
+from activmetal.surrogates.similarity import Similarity, best_of
+from activmetal.surrogates.task import Progress, Task
 
 LEVEL_NOISE = 0.03
 UNKNOWN_VARIANCE = 0.1
 """The variance in utility that a column has of its own when nothing is known of it."""
-TWIN_DISTANCE = 0.03
+TWIN_DISTANCE = 0.02
 """Added to every distance: even the twin of an algorithm tried may differ a little this time."""
+MOST_COVERED = 128
+"""Novelty is measured from at most this many results, and as many pending runs."""
 OPTIMISM = 0.25
 """Added to a guessed utility, because a guess is pulled towards the ordinary."""
+SUSPICION = 0.7
+"""The log of the votes that an algorithm loses when it has next to no support."""
 
 
 class Acquisition:
-    """The logarithm of a product of three estimates, for each candidate.
+    """The logarithm of a product of four estimates, for each modelled column.
 
     Votes: similar past rows vote for the columns that do well on them.
+    Support: an algorithm with far fewer scores than others may be reported only where it won.
     Novelty: an algorithm that has always scored like one already tried will teach and gain little.
     Lead: a Gaussian model predicts how far it lies above the best so far.
+
+    Attributes:
+        worth: Rows × columns: each row's vote for each column, support included.
     """
 
-    def __init__(self, past: NormalizedScores, constants: Constants) -> None:
-        self.past = past
+    def __init__(self, task: Task, constants: Constants) -> None:
+        self.past = past = task.shared(NormalizedScores)
         self.constants = constants
-        self.similar = Similarity(past, constants)
-        hopeful = past.utility + np.float32(OPTIMISM) * past.holes
-        self.worth = np.exp(np.float32(constants.sharpness) * hopeful)
-        self.model = Gaussian(past.levels, LEVEL_NOISE + past.uncertainty, level_variance=10.0)
-        self.squares = np.square(past.utility).mean(axis=0) + UNKNOWN_VARIANCE * past.uncertainty
-        # Over the algorithms tried: each row's best utility, and each column's least distance.
-        self.reached = np.full(len(past), -1.0)
-        self.distance = np.full(len(past.columns), np.inf)
+        self.similar = Similarity(task, constants)
+        self._candidates = task.candidates
+        support = past.panel.support[past.columns]
+        self.worth = past.holes * (OPTIMISM * support**0.5).astype(np.float32)
+        self.worth += past.utility
+        self.worth *= np.float32(constants.sharpness)
+        self.worth -= (SUSPICION * (1 - support) ** 4).astype(np.float32)
+        np.exp(self.worth, out=self.worth)
+        self._model = Gaussian(*shapes(past.levels, LEVEL_NOISE + past.uncertainty), 10.0)
+        lengths = squares(past.utility) / len(past) + UNKNOWN_VARIANCE * past.uncertainty
 
-    def __call__(self, progress: Progress) -> Floats:
-        for column in self.similar.update(progress):
-            if self.past.is_candidate[column]:
-                self.reached, self.distance = self._cover(column, self.reached, self.distance)
+        @lru_cache(maxsize=MOST_COVERED + 1)
+        def novelty(column: int) -> Floats:
+            products = past.utility[:, column] @ past.utility / len(past)
+            distance = np.sqrt(np.maximum(lengths + lengths[column] - 2 * products, 0))
+            return np.asarray(constants.novelty * np.log(distance + TWIN_DISTANCE))
+
+        self.novelty_beside = novelty
+        # Over the candidates scored: each row's best utility, and each column's least novelty.
+        self._covered = 0
+        self._reached = np.full(len(past), -1.0)
+        self._novelty = np.full(len(past.columns), np.inf)
+
+    def __call__(self, progress: Progress, resemblance: Floats | None = None) -> Floats:
+        """`resemblance` is the log of a further weight for each dataset of the history."""
+        past = self.past
+        self.similar.update(progress)
+        told = progress.scored[self._covered : MOST_COVERED]
+        self._covered += len(told)
+        for column in past.position[told[self._candidates[told]]]:
+            self._reached, self._novelty = self._cover(column, self._reached, self._novelty)
         # Pending runs count as tried, so that the picks of a batch complement one another.
-        reached, distance = self.reached, self.distance
-        for column in self.past.position[progress.pending]:
-            reached, distance = self._cover(column, reached, distance)
+        reached, novelty = self._reached, self._novelty
+        for column in past.position[progress.pending[-MOST_COVERED:]]:
+            reached, novelty = self._cover(column, reached, novelty)
 
-        weights = self.similar.weights()
-        voices = weights * np.exp(-self.constants.need * reached)
-        gain: Floats = np.log(voices.astype(np.float32) @ self.worth, dtype=float)
-        if progress.best is not None or progress.pending:
-            gain += self.constants.novelty * np.log(distance + TWIN_DISTANCE)
-        if progress.best is not None:
-            gain += self.constants.lead * self._lead(weights)
+        weights = self.similar.weights(0.0 if resemblance is None else resemblance[past.datasets])
+        gain = self.votes(weights, reached)
+        if np.isfinite(novelty[0]):
+            gain += novelty
+        if progress.best is not None and len(scored := past.panel.scored(progress)):
+            observed = best_of(scored, progress.scores, MOST_OBSERVED)
+            levels = past.level(progress.scores[[*observed, progress.best]]).astype(float)
+            mean = weights.astype(np.float32) @ past.levels
+            slopes, deviation = self._model.regression(observed := past.position[observed])
+            lead = (mean + (levels[:-1] - mean[observed]) @ slopes - levels[-1]) / deviation
+            # Softened, so that no single model can rule a column out.
+            gain += self.constants.lead * len(observed) ** self.constants.growth * np.arcsinh(lead)
         return gain
 
-    def _cover(self, column: int, reached: Floats, distance: Floats) -> tuple[Floats, Floats]:
-        utility = self.past.utility
-        products = utility[:, column] @ utility / len(utility)
-        to_column = np.sqrt(np.maximum(self.squares + self.squares[column] - 2 * products, 0))
-        return np.maximum(reached, utility[:, column]), np.minimum(distance, to_column)
+    def votes(self, weights: Floats, reached: Floats) -> Floats:
+        """The log of each column's votes, given each row's weight and its best utility so far."""
+        voices = weights * np.exp(-self.constants.need * reached)
+        return np.log(voices.astype(np.float32) @ self.worth, dtype=float)
 
-    def _lead(self, weights: Floats) -> Floats:
-        """In deviations, softened so that no single model can rule a column out."""
-        observed, scores = self.similar.best(MOST_OBSERVED)
-        levels = self.past.level(scores)
-        mean = weights.astype(np.float32) @ self.past.levels
-        slopes, deviation = self.model.regression(observed)
-        lead: Floats = np.arcsinh(
-            (mean + (levels - mean[observed]) @ slopes - levels[0]) / deviation
-        )
-        return lead
+    def _cover(self, column: int, reached: Floats, novelty: Floats) -> tuple[Floats, Floats]:
+        reached = np.maximum(reached, self.past.utility[:, column])
+        return reached, np.minimum(novelty, self.novelty_beside(int(column)))

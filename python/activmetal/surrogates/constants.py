@@ -9,15 +9,15 @@ class Constants:
 
     order: float = 1.09
     """How fast a past row loses weight when it orders the algorithms seen unlike the new row."""
-    level: float = 1.24
+    level: float = 1.55
     """How fast it loses weight when its scores lie at another level."""
-    sharpness: float = 1.99
+    sharpness: float = 2.1
     """How much a row's vote favours its very best algorithms over its good ones."""
-    need: float = 1.7
+    need: float = 2.1
     """How much louder a row votes while the algorithms tried are poor on it."""
-    novelty: float = 0.58
+    novelty: float = 0.7
     """The weight of differing from every algorithm tried."""
-    lead: float = 0.52
+    lead: float = 0.42
     """The weight of the predicted lead over the best so far."""
-    cost_weight: float = 0.6
-    """The weight of the predicted time, when the cost is seconds."""
+    growth: float = 0.2
+    """The power of the number of scores by which that weight grows."""

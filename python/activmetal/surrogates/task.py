@@ -94,8 +94,9 @@ class Task:
 
     def top(self, priority: Floats, among: Mask) -> int:
         """The column of highest priority. Ties go to the better median, then the earlier one."""
-        columns = self.by_median[among[self.by_median]]
-        return int(columns[np.fmax(priority[columns], -np.inf).argmax()])
+        priority = np.fmax(priority, -np.inf)
+        tied = np.flatnonzero(among & (priority == priority[among].max()))
+        return int(tied[self.medians[tied].argmax()] if len(tied) > 1 else tied[0])
 
 
 @dataclass
