@@ -91,8 +91,8 @@ def _search(args: argparse.Namespace, advised: bool) -> Search:
 def _print(report: dict[str, Any]) -> None:
     for pick in report.get("next", ()):
         print(f"Run next: {typed_form(pick)}")
-    if "reason" in report:
-        print(report["reason"])
+    if report.get("next") == []:
+        print("Nothing is left to run.")
     if best := report["best"]:
         print(f"Best so far: {typed_form(best['algorithm'])}, with {best['score']:.6g}")
         if "chance_of_better" in report:
@@ -103,6 +103,8 @@ def _print(report: dict[str, Any]) -> None:
     for ask in report.get("pending", ()):
         job = f", job {plain(ask['job'])}" if ask.get("job") else ""
         print(f"Pending since {plain(ask.get('asked'))}{job}: {typed_form(ask['algorithm'])}")
+    if report.get("next"):
+        print(f"\n{report['reason']}")
     if len(report.get("ranking", ())):
         print("\nIn order of promise, with the predicted score and its 80 % interval:\n")
         print_table(report["ranking"].dropna(axis=1, how="all"))

@@ -18,7 +18,7 @@ TWIN_DISTANCE = 0.02
 """Added to every distance: even the twin of an algorithm tried may differ a little this time."""
 MOST_COVERED = 128
 """Novelty is measured from at most this many results, and as many pending runs."""
-OPTIMISM = 0.25
+OPTIMISM = 0.2
 """Added to a guessed utility, because a guess is pulled towards the ordinary."""
 SUSPICION = 0.7
 """The log of the votes that an algorithm loses when it has next to no support."""

@@ -95,7 +95,8 @@ class AutoPolicy:
     @cached_property
     def _mirrored(self) -> Acquisition | None:
         """For a new dataset on which the history's worst algorithms seem to be the best."""
-        runs = replace(self.task.runs, score=-self.task.runs.score)
+        runs, middle = self.task.runs, self.task.shared(NormalizedScores).middle
+        runs = replace(runs, score=2 * middle - runs.score)
         return _acquisition(replace(self.task, runs=runs), self.constants)
 
 

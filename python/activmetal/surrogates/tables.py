@@ -68,7 +68,7 @@ def varied(table: Floats | Compact) -> Mask:
     return rows
 
 
-def complete(residuals: Compact, holes: Mask, rounds: int = 6) -> Compact:
+def complete(residuals: Compact, holes: Mask, rounds: int = 8) -> Compact:
     """Fill the holes, which hold 0, with a low-rank estimate, by soft-thresholded power steps."""
     height, width = residuals.shape
     filled = residuals.copy()
