@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 # Each is a keyword of `read_history`.
 READING_OPTIONS = (
-    *("seconds", "transpose", "dataset", "algorithm", "score", "where"),
+    *("seconds", "transpose", "dataset", "algorithm", "score", "params", "features", "where"),
     *("ignore", "keep", "repeats", "sheet", "header", "header_rows", "decimal", "encoding"),
 )
 
@@ -53,6 +54,12 @@ def add_history_arguments(parser: argparse.ArgumentParser, required: bool = True
     add_names("--dataset", "COLUMN", "the columns that name a dataset")
     add_names("--algorithm", "COLUMN", "the columns that name an algorithm")
     add("--score", metavar="COLUMN", help="the column of scores, in a table with a row per run")
+    add_names(
+        "--params",
+        "COLUMN",
+        "a tuning log's parameters: columns, a pattern such as 'params.*', or a file by algorithm",
+    )
+    add_names("--features", "COLUMN", "what describes the datasets: columns, or a file by dataset")
     add(
         "--where",
         metavar="COLUMN=VALUE",
@@ -90,6 +97,8 @@ def _load(args: argparse.Namespace) -> History:
 
     name, *more = args.history or [None]
     options = {key: value for key in READING_OPTIONS if (value := getattr(args, key)) is not None}
+    if name is not None and not more and (storage := _optuna_storage(name)):
+        return _from_optuna(storage, options, args.direction)
     # A folder may share a built-in's name, as one of results does; ./NAME reads that folder.
     if name is not None and (more or name.lower() not in LOADERS or Path(name).is_file()):
         if name.isalnum() and not more and not Path(name).exists():
@@ -103,6 +112,33 @@ def _load(args: argparse.Namespace) -> History:
     if args.direction not in (None, history.direction):
         raise InputError(f"this history is to {history.direction}; leave out --{args.direction}")
     return history
+
+
+def _optuna_storage(name: str) -> str | None:
+    """The URL of the Optuna database that HISTORY names, if it names one."""
+    if re.match(r"(sqlite|postgresql|mysql|mariadb)(\+\w+)?://", name):
+        return name
+    if (path := Path(name).expanduser()).is_file():
+        with path.open("rb") as file:
+            if file.read(15) == b"SQLite format 3":
+                return f"sqlite:///{path}"
+    return None
+
+
+def _from_optuna(storage: str, options: dict[str, Any], direction: str | None) -> History:
+    from activmetal.readers import with_features
+
+    try:
+        from activmetal.optuna import history_from_studies
+    except ImportError as error:
+        raise InputError(str(error)) from None
+    features = options.pop("features", None)
+    if options:
+        raise InputError(f"--{next(iter(options))} is for reading a file, not an Optuna database")
+    history = history_from_studies(storage)
+    if direction not in (None, history.direction):
+        raise InputError(f"these studies are to {history.direction}; leave out --{direction}")
+    return with_features(history, features[0]) if features else history
 
 
 def _condition(text: str) -> tuple[str, str]:

@@ -90,12 +90,12 @@ def typed_number(text: str, decimal: str | None, where: str) -> float:
 
 
 def _feature(text: str) -> tuple[str, Any]:
-    from activmetal.readers.cells import is_number
+    from activmetal.readers.cells import has_deviation, is_number
 
     name, equals, value = text.partition("=")
     if not equals:
         raise InputError(f"--new-features takes NAME=VALUE, such as rows=5000, not {text!r}")
-    if not is_number(value, deviation=False):
+    if not is_number(value) or has_deviation(value):
         return name, value or None
     number = typed_number(value, None, repr(text))
     return name, int(number) if number.is_integer() else number

@@ -244,6 +244,17 @@ class History:
             grown._features = self._features | {name: known}
         return grown
 
+    def with_descriptions(
+        self, params: Table | None = None, features: Table | None = None
+    ) -> History:
+        """The history with these parameters or features, as for the constructor."""
+        described = copy.copy(self)
+        described._describe(
+            self._params or None if params is None else params,
+            self._features or None if features is None else features,
+        )
+        return described
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole history to one file, which `read_history` reads back.
 

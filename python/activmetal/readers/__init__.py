@@ -5,7 +5,7 @@ into runs, and `History` checks those. What could be read in two ways is refused
 """
 
 from activmetal.readers.data import read_table
-from activmetal.readers.results import read_history
+from activmetal.readers.results import read_history, with_features
 from activmetal.readers.settings import read_costs, read_space
 
-__all__ = ["read_costs", "read_history", "read_space", "read_table"]
+__all__ = ["read_costs", "read_history", "read_space", "read_table", "with_features"]

@@ -34,7 +34,9 @@ def read_scenario(
         keep=options.keep,
     )
     runs = read_long(table, options, seconds or (measure if timed else None))
-    stopped = table.cells.iloc[:, table.find("runstatus")].map(folded)[runs.index] != "ok"
+    stopped = (
+        table.cells.iloc[:, table.find("runstatus")].map(folded).to_numpy()[runs.index] != "ok"
+    )
     if timed:
         # A quick crash is no quick solution, and a hole would hide that the solver is too slow.
         longest = cutoff or runs["score"].max()

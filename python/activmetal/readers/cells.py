@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -95,8 +96,21 @@ def number(cell: Any, decimal: str | None) -> float:
     return float(f"{'' if match['sign'] in '+' else '-'}{digits.replace(',', '.')}e{exponent}")
 
 
+def duration(cell: Any, decimal: str | None) -> float:
+    """The seconds in one cell, which may have a unit, as in 1.5min or 0 days 00:01:30."""
+    if isinstance(cell, str) and is_text(cell):
+        with suppress(ValueError):
+            return pd.Timedelta(
+                re.sub(r"d$", "D", cell.replace(decimal or ".", "."))
+            ).total_seconds()
+    return number(cell, decimal)
+
+
 def numbers(
-    cells: pd.DataFrame, decimal: str | None, place: Callable[[int, int], str]
+    cells: pd.DataFrame,
+    decimal: str | None,
+    place: Callable[[int, int], str],
+    read: Callable[[Any, str | None], float] = number,
 ) -> npt.NDArray[np.float64]:
     """The values of a block of cells. `place` names a row and a column for a message."""
     typed = np.array([dtype.kind in "biuf" for dtype in cells.dtypes.tolist()], dtype=bool)
@@ -110,7 +124,7 @@ def numbers(
         found = np.full(len(distinct) + 1, np.nan)  # The last is for code -1, an empty cell.
         for code, cell in enumerate(distinct):
             try:
-                found[code] = number(cell, decimal)
+                found[code] = read(cell, decimal)
             except CellError as error:
                 row = int(np.argmax(codes == code))
                 raise InputError(f"{place(row, column)} is {cell!r:.60}; {error}") from None

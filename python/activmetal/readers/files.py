@@ -13,6 +13,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -20,6 +21,7 @@ from activmetal.errors import InputError
 from activmetal.history import MAX_CELLS, check_size
 from activmetal.readers.cells import decimal_mark
 from activmetal.readers.header import GLANCE, SAMPLE_ROWS
+from activmetal.readers.params import unnested
 from activmetal.readers.table import Options, Table
 from activmetal.readers.text import read_text
 
@@ -46,7 +48,9 @@ def load(source: Source, options: Options) -> Table:
         return _from_frame(_read_parquet(path), options)
     data = utf8(path, options.encoding)
     if re.match(rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:', data) or ".json" in path.suffixes:
-        return _from_frame(_read_json(data), options)
+        frame = _read_json(data)
+        nested = [name for name in frame if dict in set(map(type, frame[name]))]
+        return unnested(_from_frame(frame, options), nested)
     try:
         return read_text(data, options)
     except (csv.Error, pa.ArrowInvalid) as error:
@@ -106,7 +110,9 @@ def _read_json(data: bytes) -> pd.DataFrame:
         runs = lists[0] if len(lists) == 1 else [runs]
     if not _are_objects(runs):
         raise InputError("JSON must be a list of objects, or an object on each line")
-    return pd.json_normalize(runs)
+    # A null among a run's own keys is how a table's empty cell is written.
+    frame = pd.DataFrame(runs, dtype=object)
+    return frame.where(frame.notna(), np.nan)
 
 
 def _are_objects(runs: Any) -> bool:
@@ -120,7 +126,10 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         try:
             file = pq.ParquetFile(stream)
             check_size(file.metadata.num_rows, file.metadata.num_columns)
-            return pd.DataFrame(file.read().to_pandas()).rename(columns=str)
+            table = file.read()
+            while any(map(pa.types.is_struct, table.schema.types)):
+                table = table.flatten()
+            return pd.DataFrame(table.to_pandas()).rename(columns=str)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"it is not a sound Parquet file ({error}); save it again") from None
 

@@ -10,7 +10,9 @@ import pandas as pd
 from activmetal.errors import InputError
 from activmetal.history import check_size, check_unique
 from activmetal.readers.files import COMPRESSED, PARQUET, WORKBOOKS, load, reading
-from activmetal.readers.long import FILE, read_long
+from activmetal.readers.logs import Features, read_runs
+from activmetal.readers.long import FILE
+from activmetal.readers.params import unnested
 from activmetal.readers.table import Options, Table, folded, matches
 from activmetal.readers.validation import refuse_respelled, refuse_summaries, refuse_unknown
 from activmetal.readers.vocabulary import ALGORITHM, DATASET, METRIC, REPEAT, SUMMARY
@@ -28,7 +30,7 @@ def result_files(folder: Path) -> list[Path]:
         for path in sorted(folder.iterdir())
         if path.is_file()
         and not path.name.startswith((".", "~$"))  # Hidden, or Excel's lock.
-        and _unpacked(path).stem.lower() not in _NOT_RESULTS
+        and stem(path).lower() not in _NOT_RESULTS
     ]
     for suffixes in (_TABLES, _JSON):
         if found := [path for path in files if _unpacked(path).suffix.lower() in suffixes]:
@@ -36,8 +38,10 @@ def result_files(folder: Path) -> list[Path]:
     raise InputError("the folder has no tables; give a file per algorithm, such as svm.csv")
 
 
-def read_files(files: Sequence[Path], options: Options, seconds: Hashable | None) -> pd.DataFrame:
-    """The runs of all the files."""
+def read_files(
+    files: Sequence[Path], options: Options, seconds: Hashable | None
+) -> tuple[pd.DataFrame, Features]:
+    """The runs of all the files, and the features that their columns give."""
     names, tables = _names(files), {}
     check_unique(pd.Index(names), "file")
     for path, name in zip(files, names, strict=True):
@@ -45,6 +49,7 @@ def read_files(files: Sequence[Path], options: Options, seconds: Hashable | None
             with reading(path):
                 tables[name] = table = load(path, options)
                 if options.score is not None:
+                    tables[name] = table = unnested(table, [options.score])
                     table.find(options.score)
                     check_unique(table.cells.columns.map(folded), "column")
             check_size(sum(table.cells.size for table in tables.values()), 1)
@@ -52,19 +57,23 @@ def read_files(files: Sequence[Path], options: Options, seconds: Hashable | None
         raise InputError("there is no file to read; name one that is not ignored")
     options = replace(options, ignore=[n for n in options.ignore if not matches(n, names)])
     if options.score is None:
-        return _join_wide(tables, options)
+        if options.features:
+            raise InputError("with several wide tables, give the features in a file of their own")
+        return _join_wide(tables, options), {}
     spelling = {folded(name): name for table in tables.values() for name in table.headings}
     cells = pd.concat(
         table.cells.rename(columns=lambda heading: spelling[folded(heading)]).assign(**{FILE: name})
         for name, table in tables.items()
     )
     # The name that the columns lack is the file's.
-    if not options.algorithm and not any(heading in ALGORITHM for heading in cells):
+    if not (options.algorithm or options.params or any(name in ALGORITHM for name in cells)):
         options = replace(options, algorithm=[FILE])
-    elif not options.dataset and not any(heading in DATASET for heading in cells):
+    elif not (options.dataset or options.params or any(name in DATASET for name in cells)):
         options = replace(options, dataset=[FILE])
     marks = {table.decimal for table in tables.values()} - {None}
-    return read_long(Table(cells, marks.pop() if len(marks) == 1 else None), options, seconds)
+    exact = {name for table in tables.values() for name in table.exact}
+    joined = Table(cells, marks.pop() if len(marks) == 1 else None, exact=exact)
+    return read_runs(joined, options, seconds)
 
 
 def _join_wide(tables: dict[str, Table], options: Options) -> pd.DataFrame:
@@ -104,16 +113,21 @@ def _all_names(table: Table) -> list[Hashable]:
 
 def _names(files: Sequence[Path]) -> list[str]:
     """What tells the files apart: svm of svm_rmse.csv beside knn_rmse.csv, or of svm/all.csv."""
-    stems = [_unpacked(path).stem for path in files]
+    stems = list(map(stem, files))
     if len(set(stems)) < len(stems):
         paths = [_unpacked(path).absolute().with_suffix("").parts for path in files]
         shared = set.intersection(*map(set, paths))
         return [
             "/".join(part for part in parts if part not in shared) or parts[-1] for parts in paths
         ]
-    endings = {stem.rpartition("_")[2] if "_" in stem[1:] else "" for stem in stems}
+    endings = {name.rpartition("_")[2] if "_" in name[1:] else "" for name in stems}
     metric = len(endings) == 1 and endings.pop() in METRIC
-    return [stem.rpartition("_")[0] for stem in stems] if metric else stems
+    return [name.rpartition("_")[0] for name in stems] if metric else stems
+
+
+def stem(path: Path) -> str:
+    """A file's name without its endings, such as .csv.gz."""
+    return _unpacked(path).stem if path.name else ""
 
 
 def _unpacked(path: Path) -> Path:

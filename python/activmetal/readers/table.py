@@ -1,6 +1,6 @@
 """The cells that every form of file is read into, and the options that guide the reading."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -23,6 +23,10 @@ class Options:
     dataset: Sequence[Hashable] = ()
     algorithm: Sequence[Hashable] = ()
     score: Hashable | None = None
+    params: Sequence[Hashable] = ()
+    features: Sequence[Hashable] = ()
+    study: str = "study"
+    """The dataset of a log that names none."""
     where: Mapping[Any, Any] = field(default_factory=dict)
     ignore: Sequence[Hashable] = ()
     keep: Sequence[Hashable] = ()
@@ -41,7 +45,7 @@ class Options:
             raise InputError("where must map columns to values, such as {'split': 'test'}")
         if self.score is not None and self.transpose:
             raise InputError("a long table cannot be transposed; swap dataset and algorithm")
-        if self.score is None and self.dataset and self.transposed:
+        if self.score is None and (self.params or (self.dataset and self.transposed)):
             raise InputError("for a table with a row per run, name its score= (--score) too")
 
     @property
@@ -64,6 +68,8 @@ class Table:
     """The rows that hold headings, or may."""
     native: bool = False
     """Whether the names are a caller's own objects, rather than a file's text."""
+    exact: Collection[Hashable] = ()
+    """The columns that were spread out of dictionaries, and so kept their values' types."""
 
     @property
     def headings(self) -> list[Any]:
@@ -78,9 +84,18 @@ class Table:
             raise InputError(f"the column {name!r} appears more than once; rename or remove one")
         return found[0]
 
+    def positions(self, *names: Hashable) -> set[int]:
+        """The positions of all columns with one of these headings."""
+        return {i for name in names for i in matches(name, self.headings)}
+
+    def with_column(self, heading: str, cells: Any) -> "Table":
+        """The table with a further column, or with new cells in one."""
+        return replace(self, cells=self.cells.assign(**{heading: cells}))
+
     def sample(self, column: int) -> list[Any]:
         """The first filled cells of a column."""
-        return [cell for cell in self.cells.iloc[:1000, column].dropna().tolist() if cell != ""]
+        cells = self.cells.iloc[:1000, column].dropna().tolist()
+        return [cell for cell in cells if not isinstance(cell, str) or cell]
 
     def names(self, *columns: int) -> pd.Categorical:
         """Each row's name, "" if it has none. Several columns are joined by slashes."""
@@ -102,14 +117,25 @@ class Table:
 
     def where(self, conditions: Mapping[Any, Any]) -> "Table":
         """The table with only the rows that hold these values."""
-        table = self
+        return self.rows(self.meets(conditions))
+
+    def meets(self, conditions: Mapping[Any, Any]) -> npt.NDArray[np.bool_]:
+        """Which rows hold these values."""
+        wanted = np.ones(len(self.cells), bool)
         for heading, value in conditions.items():
-            names = table.names(table.find(heading))
-            if not (found := holds(names, value)).any():
-                hint = nearest(value, names.categories)
+            names = self.names(self.find(heading))
+            if not (found := wanted & holds(names, value)).any():
+                hint = nearest(value, names[wanted].unique())
                 raise InputError(f"no row has {heading}={value!r}; {hint}")
-            table = table.rows(found)
-        return table
+            wanted = found
+        return wanted
+
+
+def combined(groups: Any, *columns: Any) -> npt.NDArray[np.intp]:
+    """A code for each row, the same where all of these codes are."""
+    for codes in columns:
+        groups = pd.factorize(np.int64(codes.max(initial=0) + 2) * groups + codes + 1)[0]
+    return np.asarray(groups)
 
 
 def as_name(cell: Any) -> str:

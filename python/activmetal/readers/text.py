@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache
 from itertools import chain, groupby, islice
 from statistics import mode
@@ -145,6 +146,7 @@ def _parse(
 ) -> pd.DataFrame:
     """Names stay text, though they may look like numbers or missing values."""
     named = set(map(folded, [*options.dataset, *options.algorithm, *options.where]))
+    described = [folded(name) for name in [*options.params, *options.features]]
     first = next((i for i, heading in enumerate(headings) if heading != ""), 0)
     types = {
         str(i): pa.string() if options.as_text else pa.dictionary(pa.int32(), pa.string())
@@ -152,6 +154,7 @@ def _parse(
         if options.as_text
         or (i <= first and options.score is None)
         or folded(heading) in named
+        or any(fnmatchcase(folded(heading), p) for n in described for p in (n, f"{n}.*"))
         or (i < 100 and heading in CORNER)
     }
     table = arrow_csv.read_csv(

@@ -18,7 +18,7 @@ Floats = npt.NDArray[np.float64]
 
 LONG_HINT = (
     "If it is a long table, with a row per run, name its columns with dataset=, algorithm= and "
-    "score= (--dataset, --algorithm, --score)"
+    "score= (--dataset, --algorithm, --score), and a tuning log's with params= (--params)"
 )
 
 

@@ -35,7 +35,7 @@ _ALGORITHM = """algorithm algorithms algo alg model models method methods classi
     estimator learner solver flow pipeline"""
 _METRIC = """score scores result results value values accuracy acc error errors err loss rmse mse
     mae auc perf performance metric"""
-_NAMING = "name names id set tags params param openml"
+_NAMING = "name names id set tags params param config user attrs openml"
 _FOLD = "fold folds split resample resamples repetition repeat rep replicate"
 _NUMBERING = f"0 id no index idx number state cv params param config test outer {_METRIC}"
 
@@ -67,9 +67,11 @@ MEASUREMENT = Vocabulary(
 )
 BOOKKEEPING = Vocabulary(
     """uuid uri url path mlflow host hostname node worker user date datetime time timestamp started
-    finished created note notes comment comments message exception traceback unnamed"""
+    finished created updated note notes comment comments message exception traceback unnamed"""
 )
 IDENTIFIER = Vocabulary("id number index run job trial", "name experiment")
+TRACKING = Vocabulary("name duration pid logdir checkpoint tag system wandb")
+COUNT = Vocabulary("samples features components df")
 
 # The columns and rows that hold numbers, but no scores.
 SUMMARY = Vocabulary(
