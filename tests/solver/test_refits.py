@@ -46,13 +46,13 @@ def test_a_search_resumed_at_any_point_makes_the_same_pick(scores, loss):
 
 @pytest.mark.parametrize(("every", "counts"), [(None, [4, 8, 12]), (1, range(1, 15)), (9, [9])])
 def test_refits_follow_the_schedule(scores, monkeypatch, every, counts):
-    stacked_on, seen = cofirank.Standardized.stacked_on, []
+    refit, seen = cofirank.StackedFit._refit, []
 
-    def spy(past, row):
+    def spy(fit, row):
         seen.append(np.count_nonzero(~np.isnan(row)))
-        return stacked_on(past, row)
+        refit(fit, row)
 
-    monkeypatch.setattr(cofirank.Standardized, "stacked_on", spy)
+    monkeypatch.setattr(cofirank.StackedFit, "_refit", spy)
     picks(scores, ActiveCofiRank(refit_every=every))
     assert seen == list(counts)
 

@@ -1,7 +1,9 @@
 """Algorithm 4 of the paper."""
 
 import math
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
@@ -98,15 +100,17 @@ class Standardized:
         """The solver's matrix."""
         return Scores.from_sparse(self.width, self.starts, self.columns, self.values)
 
-    def stacked_on(self, row: Floats) -> Scores:
-        """The solver's matrix with one more row."""
-        known = np.flatnonzero(~np.isnan(row))
-        return Scores.from_sparse(
-            self.width,
-            np.concatenate([self.starts, [self.count + len(known)]]),
-            np.concatenate([self.columns, known], dtype=self.columns.dtype),
-            np.concatenate([self.values, row[known]]),
-        )
+    def stacker(self) -> Callable[[Floats], Scores]:
+        """A function from a new row to the solver's matrix with that row beneath it."""
+        starts = np.append(self.starts, self.count + self.width)
+        columns = np.append(self.columns, np.arange(self.width, dtype=self.columns.dtype))
+        values = np.append(self.values, np.empty(self.width))
+
+        def stack(row: Floats) -> Scores:
+            values[self.count :] = row
+            return Scores.from_sparse(self.width, starts, columns, values)
+
+        return stack
 
 
 @dataclass(frozen=True)
@@ -145,18 +149,24 @@ class StackedFit:
 
     def predict(self, columns: Indices, scores: Floats) -> Floats:
         """The new row, given all its scores so far in the order told."""
+        row = self.past.new_row(columns, scores)
         # Every refit that is due, also when several scores arrive at once: a resumed search then
         # takes the same warm starts, and so makes the same picks.
         while self.fitted + self.every <= len(columns):
             self.fitted += self.every
-            self._refit(self.past.new_row(columns[: self.fitted], scores[: self.fitted]))
-        row = self.past.new_row(columns, scores)
+            so_far = row.copy()
+            so_far[columns[self.fitted :]] = np.nan
+            self._refit(so_far)
         if not self._teaches(row) or (model := self._model()) is None:
             return self.task.medians
         is_fitted = self.fitted == len(columns)
         factors = model.row_factors_[-1] if is_fitted else model.factors_for(row[None])[0][0]
         predicted: Floats = model.col_factors_ @ factors
         return predicted
+
+    @cached_property
+    def _stack(self) -> Callable[[Floats], Scores]:
+        return self.past.stacker()
 
     def _teaches(self, row: Floats) -> bool:
         """A ranking loss learns nothing from a row without an order."""
@@ -177,4 +187,4 @@ class StackedFit:
                 past = last.row_factors_[: self.past.rows]
                 init = np.vstack([past, last.factors_for(row[None])[0]]), last.col_factors_
                 model.tol = ROUGH_TOL
-        self.latest = model.fit(self.past.stacked_on(row), init)
+        self.latest = model.fit(self._stack(row), init)
