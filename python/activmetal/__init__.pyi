@@ -2,8 +2,13 @@ from . import strategies as strategies
 from .cofirank import CofiRank as CofiRank
 from .configuration import Configuration as Configuration
 from .errors import InputError as InputError
+from .evaluation import Comparison as Comparison
 from .evaluation import Evaluation as Evaluation
+from .evaluation import Inspection as Inspection
+from .evaluation import format_table as format_table
+from .evaluation import inspect_history as inspect_history
 from .evaluation import leave_one_out as leave_one_out
+from .evaluation import write_table as write_table
 from .history import History as History
 from .history import Range as Range
 from .history import Space as Space

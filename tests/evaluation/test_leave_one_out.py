@@ -1,9 +1,11 @@
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
 import activmetal as am
 from activmetal import plots
+from activmetal.strategies import BY_NAME
 
 SCORES = pd.DataFrame(
     [[1, 2, 3, 9], [8, 7, 1, 2], [5, 6, np.nan, 4]], list("xyz"), list("abcd"), dtype=float
@@ -63,10 +65,37 @@ def test_a_search_cut_short_reports_only_what_it_measured():
     assert short.curves.best.tolist() == whole.curves.query("evaluations <= 5").best.tolist()
 
 
-def test_parallel_equals_serial():
-    history = am.make_artificial(rows=12)
-    serial, parallel = (am.leave_one_out(history, n_jobs=jobs) for jobs in (1, 2))
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing", "threading"])
+def test_parallel_equals_serial(backend):
+    history = am.make_artificial(rows=6)
+    with joblib.parallel_config(backend):
+        serial, parallel = (am.leave_one_out(history, n_jobs=jobs) for jobs in (1, 2))
     pd.testing.assert_frame_equal(serial.curves, parallel.curves)
+
+
+def test_strategies_that_share_a_folds_models_pick_as_they_do_alone():
+    generator = np.random.default_rng(0)
+    scores = am.make_artificial(12, 30).scores.reset_index(drop=True)
+    scores = scores.mask(generator.random(scores.shape) < 0.2)
+    history = am.History(scores, "minimize", generator.lognormal(size=scores.shape))
+    strategies = {name: name for name in BY_NAME if name != "random"} | {"again": "auto"}
+    result = am.leave_one_out(history, strategies, cost="seconds", datasets=[0])
+    names = scores.loc[0].dropna().index
+    for label, curve in result.curves.dropna().groupby("strategy"):
+        search = am.Search(history.without([0]), strategies[label], names, "seconds")
+        for name in curve.algorithm:
+            assert search.ask() == name
+            search.tell(name, scores.loc[0, name], history.seconds.loc[0, name])
+
+
+@pytest.mark.parametrize("whole", [np.int64, np.uint8])
+def test_numpy_integers_are_integers(whole):
+    def curves(whole):
+        options = {"datasets": 3, "max_evals": 4, "seed": 255, "seeds": 2, "n_jobs": 1}
+        history = am.make_artificial(whole(20), whole(15), seed=whole(1))
+        return am.leave_one_out(history, **{key: whole(n) for key, n in options.items()}).curves
+
+    pd.testing.assert_frame_equal(curves(whole), curves(int))
 
 
 def test_seconds_without_times_are_treated_as_by_a_search():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import ttest_1samp
+from scipy.stats import hypergeom
 
 from activmetal.evaluation import metrics
 
@@ -40,10 +40,11 @@ def test_random_search_matches_every_order(values):
     assert search.picks_to_best() == pytest.approx((best < row.max()).sum(axis=1).mean() + 1)
 
 
-def test_the_paired_interval_is_students():
-    differences = np.random.default_rng(0).normal(size=15)
-    expected = (differences.mean(), *ttest_1samp(differences, 0).confidence_interval(0.9))
-    with_gap = np.append(differences, np.nan)
-    assert metrics.paired_interval(with_gap, np.arange(16), 0.9) == pytest.approx(expected)
-    copies = metrics.paired_interval(differences.repeat(3), np.arange(15).repeat(3), 0.9)
-    assert copies == pytest.approx(expected)
+def test_random_search_on_a_long_row_matches_the_closed_form():
+    n, search = 3000, metrics.RandomSearch(np.arange(1.0, 3001))
+    means, (medians,) = search.curves(search.ordered, [0.5])
+    picks = np.arange(1, n + 1)
+    np.testing.assert_allclose(means, picks * (n + 1) / (picks + 1), rtol=1e-12)
+    for t in (2, 50, 1000):
+        assert medians[t - 1] == (hypergeom.pmf(t, n, picks, t) >= 0.5).argmax() + 1
+    np.testing.assert_array_equal(search.curves(search.ordered, [0.5], 20)[0], means[:20])

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from activmetal import History, make_artificial
-from activmetal.evaluation import inspection
+from activmetal import History, inspect_history, make_artificial
+from activmetal.evaluation import trial
+from activmetal.evaluation.contents import singular_values
 
 FLAWED = """\
 dataset,$x^$,[red],twin,never,n_rows
@@ -51,28 +52,28 @@ def test_an_empty_history(cli, tmp_path):
 
 
 def test_structure_beats_random_search_and_repeated_noise_does_not():
-    assert inspection.against_random(make_artificial()).verdict == "better"
+    assert inspect_history(make_artificial()).verdict == "better"
     noise = np.random.default_rng(0).normal(size=(30, 25))
-    trial = inspection.against_random(History(np.vstack([noise, noise]), "maximize"))
-    assert (trial.datasets, trial.verdict) == (30, "unclear")
+    result = inspect_history(History(np.vstack([noise, noise]), "maximize"))
+    assert (result.against_random.datasets, result.verdict) == (30, "unclear")
 
 
 def test_singular_values():
     scores = make_artificial().scores.to_numpy()
     expected = np.linalg.svd((scores - scores.mean()) / scores.std(), compute_uv=False)
-    np.testing.assert_allclose(inspection.singular_values(make_artificial()), expected, atol=1e-9)
+    np.testing.assert_allclose(singular_values(make_artificial()), expected, atol=1e-9)
 
 
 def test_a_wild_score_does_not_hide_the_rank():
     scores = np.random.default_rng(0).random((30, 20))
     scores[0, 0] = -1e14
-    values = inspection.singular_values(History(scores, "maximize"))
+    values = singular_values(History(scores, "maximize"))
     assert values[5] > 0.4 * values[0]
 
 
 def test_a_large_history_is_sampled():
     history = History(np.random.default_rng(0).random((600, 800)), "maximize")
-    assert inspection.sample(history).scores.shape == inspection.SAMPLE_SHAPE
+    assert trial.sample(history).scores.shape == trial.SAMPLE_SHAPE
 
 
 def test_reading_options(cli, write):

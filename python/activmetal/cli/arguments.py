@@ -90,6 +90,13 @@ def as_labels(names: Iterable[str], labels: Iterable[Any]) -> list[Any]:
     return [by_text.get(name, name) for name in names]
 
 
+def is_built_in(name: str) -> bool:
+    """A folder may share a built-in's name, as one of results does; ./NAME reads that folder."""
+    from activmetal.readers.builtin.named import LOADERS
+
+    return name.lower() in LOADERS and not Path(name).is_file()
+
+
 def _load(args: argparse.Namespace) -> History:
     from activmetal.readers import read_history
     from activmetal.readers.builtin import load_history, make_artificial
@@ -99,8 +106,7 @@ def _load(args: argparse.Namespace) -> History:
     options = {key: value for key in READING_OPTIONS if (value := getattr(args, key)) is not None}
     if name is not None and not more and (storage := _optuna_storage(name)):
         return _from_optuna(storage, options, args.direction)
-    # A folder may share a built-in's name, as one of results does; ./NAME reads that folder.
-    if name is not None and (more or name.lower() not in LOADERS or Path(name).is_file()):
+    if name is not None and (more or not is_built_in(name)):
         if name.isalnum() and not more and not Path(name).exists():
             raise InputError(f"no file or built-in history {name!r}; {nearest(name, LOADERS)}")
         if "where" in options:

@@ -4,18 +4,20 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
-from activmetal.evaluation.result import Evaluation, PlotKind
+from activmetal.evaluation.comparison import Comparison
+from activmetal.evaluation.paired import CONFIDENCE, PlotKind
+from activmetal.evaluation.result import Evaluation
 from activmetal.plots import label, new_figure
 
 
-def plot_overview(result: Evaluation) -> Figure:
-    """Every kind of plot that the result supports, side by side."""
-    kinds: list[PlotKind] = ["best", "regret"]
+def plot_overview(result: Evaluation | Comparison, bands: bool = False) -> Figure:
+    """Every kind of curve that the result supports, side by side, perhaps with confidence bands."""
+    kinds: list[PlotKind] = ["best", "regret"] if isinstance(result, Evaluation) else ["regret"]
     if "timed_regret" in result.metrics:
         kinds.append("seconds")
     figure = new_figure(5.6 * len(kinds), 4.2)
-    for kind, axes in zip(kinds, figure.subplots(1, len(kinds)), strict=True):
-        result.plot(kind, axes)
+    for index, kind in enumerate(kinds, start=1):
+        result.plot(kind, figure.add_subplot(1, len(kinds), index), CONFIDENCE if bands else None)
     return figure
 
 

@@ -11,14 +11,15 @@ from activmetal.arrays import Floats
 REGRET_HORIZON = 20
 TIME_BUDGETS = np.array([0.005, 0.01, 0.02, 0.05, 0.1, 0.2])
 """The shares of a row's total seconds that timed regret averages over."""
+NEGLIGIBLE = 1e-20
 
 
 def aumlc(best: Floats, row: Floats, first_median_pick: float) -> float:
-    """The area under the meta-learning curve; NaN if the row's maximum is its floor."""
+    """The area under a whole meta-learning curve; NaN if the row's maximum is its floor."""
     floor = min(float(np.median(row)), first_median_pick)
     if row.max() == floor:
         return np.nan
-    return float(np.trapezoid(best[: len(row)] - floor) / (len(row) * (row.max() - floor)))
+    return float(np.trapezoid(best - floor) / (len(best) * (row.max() - floor)))
 
 
 def regret(scores: Floats, row: Floats) -> Floats:
@@ -40,41 +41,28 @@ class RandomSearch:
     def __init__(self, row: Floats) -> None:
         self.ordered = np.sort(row)
 
-    def curves(self, values: Floats, levels: npt.ArrayLike) -> tuple[Floats, Floats]:
+    def curves(
+        self, values: Floats, levels: npt.ArrayLike, picks: int | None = None
+    ) -> tuple[Floats, Floats]:
         """The mean of `values` (one per sorted score) at the best pick, and score quantiles."""
         n = len(self.ordered)
+        picks = min(n, picks or n)
         # A hair lower, so that rounding cannot push an exact half to the upper value.
         levels = np.asarray(levels) - 1e-12
-        means, positions = np.empty(n), np.empty((len(levels), n), dtype=np.intp)
+        means, positions = np.empty(picks), np.empty((len(levels), picks), dtype=np.intp)
         at_most, count = np.ones(n), np.arange(1.0, n + 1)
         steps = np.append(np.diff(values), 0.0)
-        for t in range(n):
+        for t in range(picks):
             # The chance that all t + 1 picks are among the `count` lowest scores.
             at_most *= np.maximum(count - t, 0) / (n - t)
             means[t] = values[-1] - at_most @ steps
-            positions[:, t] = np.searchsorted(at_most, levels)
+            positions[:, t] = n - len(at_most) + at_most.searchsorted(levels)
+            # Chances only fall. Dropping the negligible ones turns n² steps into n log n.
+            first = at_most.searchsorted(NEGLIGIBLE)
+            at_most, count, steps = at_most[first:], count[first:], steps[first:]
         return means, self.ordered[positions]
 
     def picks_to_best(self) -> float:
         """The expected number of picks until the first of the best scores."""
         winners = np.count_nonzero(self.ordered == self.ordered[-1])
         return float((len(self.ordered) + 1) / (winners + 1))
-
-
-def paired_interval(
-    differences: Floats, groups: npt.ArrayLike, confidence: float
-) -> tuple[float, float, float]:
-    """The mean difference and its Student interval. Rows of a group count as one observation."""
-    from scipy.special import stdtrit
-
-    known = ~np.isnan(differences)
-    if not known.any():
-        return np.nan, np.nan, np.nan
-    mean = float(differences[known].mean())
-    _, members = np.unique(np.asarray(groups)[known], return_inverse=True)
-    totals = np.bincount(members, differences[known] - mean)
-    if (count := len(totals)) < 2:
-        return mean, np.nan, np.nan
-    error = np.sqrt(totals @ totals * count / (count - 1)) / known.sum()
-    half = float(stdtrit(count - 1, 0.5 + confidence / 2) * error)
-    return mean, mean - half, mean + half

@@ -86,6 +86,15 @@ def to_frame(rows: Iterable[Mapping[str, Any]], names: Iterable[Hashable]) -> pd
     return frame.assign(**{str(name): frame[name].infer_objects() for name in plain})
 
 
+def comparable_features(past: list[Configuration], new: Mapping[str, Any]) -> dict[str, Any]:
+    """The features of a dataset that `encoded_features` can set beside the past ones."""
+    return {
+        name: value
+        for name, value in new.items()
+        if any(name in row and (is_number(value) or not is_number(row[name])) for row in past)
+    }
+
+
 def encoded_features(past: list[Configuration], new: Mapping[str, Any]) -> tuple[Floats, Floats]:
     """The features known of the new dataset, as numbers: for the past ones, and for it.
 

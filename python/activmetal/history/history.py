@@ -14,6 +14,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from activmetal.arrays import Mask
 from activmetal.configuration import Configuration
 from activmetal.errors import InputError
 from activmetal.history import saved
@@ -165,6 +166,11 @@ class History:
         return bool(self._params) or self.is_log
 
     @property
+    def has_features(self) -> bool:
+        """Whether any dataset has a feature."""
+        return bool(self._features)
+
+    @property
     def timed(self) -> bool:
         """Whether the history has run times."""
         return self.arrays.seconds is not None
@@ -205,6 +211,22 @@ class History:
             rest.algorithms = self.algorithms[used]
             rest.arrays = rest.arrays.select(np.ones(len(rest.datasets), bool), used)
         return rest
+
+    def take(self, runs: Mask) -> History:
+        """The history with only some runs, given a truth value for each. All names stay."""
+        rest = copy.copy(self)
+        rest.arrays = self.arrays.take(np.asarray(runs))
+        return rest
+
+    def compact(self) -> History:
+        """The history without the datasets and algorithms that have no run."""
+        runs, rest = self.arrays, copy.copy(self)
+        rows = np.bincount(runs.row, minlength=runs.shape[0]) > 0
+        columns = np.bincount(runs.column, minlength=runs.shape[1]) > 0
+        rest.algorithms = self.algorithms[columns]
+        rest.arrays = runs.select(np.ones_like(rows), columns)
+        rest._params = {name: row for name, row in self._params.items() if name in rest.algorithms}
+        return rest.without(self.datasets[~rows])
 
     def with_row(
         self,

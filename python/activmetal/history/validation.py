@@ -32,7 +32,7 @@ def check_direction(direction: object) -> Direction:
 
 def check_size(rows: int, columns: int) -> None:
     """Refuse a dense table that is too large, before it is allocated."""
-    if rows * columns > MAX_CELLS:
+    if int(rows) * int(columns) > MAX_CELLS:
         raise InputError(
             f"{rows:,} × {columns:,} cells are past the limit of {MAX_CELLS:,}; "
             "keep fewer datasets or algorithms"

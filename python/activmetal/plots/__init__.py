@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from activmetal.errors import InputError
@@ -9,7 +10,15 @@ from activmetal.text import plain
 
 
 def new_figure(width: float, height: float) -> Figure:
+    """An empty figure of this size in inches."""
     return Figure(figsize=(width, height), dpi=130, layout="constrained")
+
+
+def figure_of(axes: Axes) -> Figure:
+    """The whole figure that holds these axes."""
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    return figure
 
 
 def label(name: object, width: int = 48) -> str:
@@ -27,6 +36,7 @@ def check_format(path: str | Path) -> None:
 
 
 def save(figure: Figure, path: str | Path) -> None:
+    """Write a figure in the format that the file's name ends in."""
     check_format(path)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path)

@@ -1,5 +1,6 @@
 """Meta-learning curves: how fast each strategy nears the best."""
 
+from collections.abc import Hashable, Iterable
 from functools import partial
 from itertools import cycle
 
@@ -22,27 +23,38 @@ COLOURS = {
 OTHER_COLOURS = ("#56b4e9", "#000000", "#8c564b", "#9467bd", "#bcbd22", "#17becf")
 
 
-def draw_regret(axes: Axes, curves: pd.DataFrame) -> None:
-    """From a row per `strategy`, dataset and number of `evaluations`, with its `regret`."""
-    draw_lines(axes, _mean(curves, "evaluations", "regret"))
-    axes.set(xlabel="evaluations", ylabel="mean regret", ylim=(0, None))
+def colours(names: Iterable[Hashable]) -> dict[Hashable, str]:
+    """A built-in strategy always has the same colour, and others take the spare ones in turn."""
+    spare = cycle(OTHER_COLOURS)
+    return {name: COLOURS.get(str(name)) or next(spare) for name in names}
 
 
-def draw_timed_regret(axes: Axes, curves: pd.DataFrame) -> None:
-    """The same by `budget`, a share of the seconds."""
-    means = _mean(curves, "budget", "regret")
-    draw_lines(axes, means.set_axis(100 * means.index))
-    axes.set(xlabel="% of the seconds that all runs take", ylabel="mean regret", ylim=(0, None))
+def draw_regret(axes: Axes, bands: pd.DataFrame, confidence: float | None) -> None:
+    """From the `mean`, `low` and `high` regret, by strategy and `evaluations` or `budget`.
+
+    Args:
+        axes: Where to draw.
+        bands: A budget is a share of the seconds.
+        confidence: That of `low` and `high`, or None to draw only the means.
+    """
+    timed = "budget" in bands.index.names
+    wide = bands.unstack("strategy", sort=False)
+    wide = wide.set_axis(100 * wide.index) if timed else wide
+    means, low, high = (pd.DataFrame(wide[part]) for part in ("mean", "low", "high"))
+    draw_lines(axes, means)
+    for name, colour in colours(means).items() if confidence else ():
+        axes.fill_between(wide.index, low[name], high[name], color=colour, alpha=0.15, lw=0)
+    about = f", with {100 * confidence:g} % confidence bands" if confidence else ""
+    axes.set_xlabel("% of the seconds that all runs take" if timed else "evaluations")
+    axes.set(ylabel="mean regret" + about, ylim=(0, None))
 
 
 def draw_lines(axes: Axes, lines: pd.DataFrame, marker: str = "") -> None:
     """A line per column, on a logarithmic axis: the first few steps matter most."""
-    spare = cycle(OTHER_COLOURS)
     drawn: list[Line2D] = []
-    for name, line in lines.items():
-        colour = COLOURS.get(str(name)) or next(spare)
+    for name, colour in colours(lines).items():
         width = 2.4 if name == "auto" else 1.5
-        drawn += axes.plot(line.index, line, color=colour, lw=width, marker=marker)
+        drawn += axes.plot(lines.index, lines[name], color=colour, lw=width, marker=marker)
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
@@ -53,17 +65,13 @@ def draw_lines(axes: Axes, lines: pd.DataFrame, marker: str = "") -> None:
     axes.legend(drawn, [label(name) for name in lines], frameon=False)
 
 
-def draw_best(axes: Axes, curves: pd.DataFrame, bands: pd.DataFrame, sign: int) -> None:
+def draw_best(axes: Axes, means: pd.DataFrame, bands: pd.DataFrame, sign: int) -> None:
     """The paper's Figure 1. Better is up, whichever the direction."""
     shade = partial(axes.fill_between, bands.index, color=COLOURS["random"], alpha=0.15, lw=0)
     shade(bands[0.25], bands[0.75])
-    draw_lines(axes, _mean(curves, "evaluations", "best"))
+    draw_lines(axes, means)
     # The outer band is cropped, since a few very bad first picks would squash the rest.
     axes.set_ylim(*axes.get_ylim()[::sign])
     shade(bands[0.05], bands[0.95])
     axes.set_ylabel("mean best score so far")
     axes.set_xlabel("evaluations (bands: 5–95 % and 25–75 % of random searches)")
-
-
-def _mean(curves: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
-    return curves.pivot_table(y, x, "strategy", sort=False, dropna=False)

@@ -13,7 +13,6 @@ from matplotlib.ticker import MaxNLocator
 from scipy.cluster import hierarchy
 
 from activmetal.arrays import Floats
-from activmetal.errors import InputError
 from activmetal.plots import label, new_figure
 
 MAX_LABELS = 55
@@ -22,8 +21,6 @@ MAX_SINGULAR_VALUES = 30
 
 def plot_structure(scores: pd.DataFrame, singular_values: Floats) -> Figure:
     """A heat map clustered both ways, beside the singular values. Larger is better."""
-    if scores.empty:
-        raise InputError("the history has no scores, so there is nothing to draw")
     figure = new_figure(13, 7.5)
     axes = figure.subplot_mosaic(
         [[".", "top", ".", "spectrum"], ["left", "heat", "bar", "spectrum"]],

@@ -1,6 +1,7 @@
 """A search as a strategy sees it: columns in place of names."""
 
 from collections.abc import Hashable, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -29,6 +30,12 @@ class Board:
     def forecaster(self) -> Forecaster:
         """The forecasts, which are the same whichever strategy picks."""
         return Forecaster(self.task)
+
+    def with_strategy(self, strategy: Strategy) -> "Board":
+        """A board on the same task, with its own copy of what has been told."""
+        other = Board(self.names, self.task, strategy, self.sign)
+        other.progress = deepcopy(self.progress)
+        return other
 
     def models(self, algorithm: Hashable) -> bool:
         """Whether the board can take a result of this algorithm."""

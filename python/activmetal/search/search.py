@@ -240,6 +240,18 @@ class Search:
         with self._turn(whole_run=True):
             return drive(self, plan, progress)
 
+    def with_strategy(self, strategy: str | Strategy) -> Search:
+        """A copy without a journal, which goes on by another strategy.
+
+        The two share the models of the history, so those are fitted once.
+        """
+        board, other = self._board, copy(self)
+        other.strategy, other.journal = resolve(strategy), None
+        other._runs, other._pending = self._runs.copy(), self._pending.copy()
+        other.reopened = self.reopened.copy()
+        other._board = board.with_strategy(other.strategy)
+        return other
+
     def extended_history(self, dataset: Hashable, history: History | None = None) -> History:
         """The search's history, or another, with these runs as a new dataset, failures included."""
         runs = self.runs
