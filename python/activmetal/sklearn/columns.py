@@ -28,8 +28,7 @@ from activmetal.sklearn.identifiers import LEAK, SUSPECT, is_named_as_id, judge,
 from activmetal.sklearn.kinds import FEW_LEVELS, given_format, guess_format
 
 # Models that version 0.1 saved look for these here.
-from activmetal.sklearn.matrix import Categories, Columns, Dates, Numbers, Text
-from activmetal.sklearn.matrix import Matrix as Matrix
+from activmetal.sklearn.legacy import Categories, Columns, Dates, Numbers, Text
 from activmetal.sklearn.tables import as_in_training, as_table, find_column
 
 __all__ = ["Categories", "ColumnReader", "ColumnWarning", "Columns", "Dates", "Numbers", "Text"]
