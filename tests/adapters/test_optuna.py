@@ -1,5 +1,8 @@
+"""The sampler on one categorical parameter."""
+
 import math
 import pickle
+import time
 
 import numpy as np
 import optuna
@@ -125,37 +128,80 @@ def test_mistakes_are_named():
         study_with(ActiveSampler(HISTORY, "algoritm")).optimize(objective, n_trials=1)
 
 
-def past_study(name, trials, direction="minimize"):
-    study = optuna.create_study(study_name=name, direction=direction)
-    for algorithm, x, value in trials:
-        study.enqueue_trial({"algorithm": algorithm, "x": x})
-        trial = study.ask()
-        choose(trial), trial.suggest_int("x", 0, 9)
-        study.tell(trial, value, state=optuna.trial.TrialState.FAIL if value is None else None)
-    return study
+def test_hyperband_repeats_nothing(expected):
+    def reporting(trial):
+        trial.report(objective(trial), 0)
+        trial.should_prune()
+        return objective(trial)
+
+    study = study_with(pruner=optuna.pruners.HyperbandPruner(1, 81))
+    study.optimize(reporting, n_trials=20)
+    assert picks(study) == expected
 
 
-def test_history_averages_repeats_and_takes_the_best_setting():
-    history = history_from_studies(
-        [
-            past_study("one", [("a", 0, 1), ("a", 0, 5), ("a", 1, 4), ("b", 0, 0), ("c", 0, None)]),
-            past_study("two", [("c", 0, 7), ("a", 0, math.inf)]),
-        ]
+def test_every_enqueued_trial_runs():
+    study = study_with()
+    for name in 2 * list(NEW.index):
+        study.enqueue_trial({"algorithm": name})
+    study.optimize(objective, n_trials=30)
+    assert picks(study) == 2 * list(NEW.index)
+
+
+def test_an_enqueued_choice_is_taken_before_its_trial_suggests_it(expected):
+    study = study_with()
+    study.enqueue_trial({"algorithm": expected[0]})
+    trials = [study.ask() for _ in range(7)]
+    study.enqueue_trial({"algorithm": expected[1]})
+    chosen = [choose(trial) for trial in reversed(trials)]
+    assert sorted([*chosen, expected[1]]) == list(NEW.index)
+
+
+def test_threads_that_work_before_they_choose_repeat_nothing():
+    def slow(trial):
+        time.sleep(0.03 + 0.02 * (trial.number % 4))
+        return objective(trial)
+
+    study = study_with()
+    study.optimize(slow, n_trials=20, n_jobs=4)
+    # Two trials may start in the same instant; the one too many is then pruned.
+    assert sorted(t.params["algorithm"] for t in study.trials if t.params) == list(NEW.index)
+    assert len(study.trials) < 12
+
+
+def test_the_last_choice_may_bring_other_parameters(expected):
+    def branching(trial):
+        return objective(trial) + (choose(trial) == expected[-1] and trial.suggest_float("x", 0, 1))
+
+    study = study_with()
+    study.optimize(branching, n_trials=10)
+    assert len(study.trials) == 10
+
+
+def test_a_trial_whose_choice_is_no_longer_offered_is_passed_over():
+    study = study_with()
+    old = optuna.distributions.CategoricalDistribution(["a", "gone"])
+    study.add_trial(
+        optuna.create_trial(params={"algorithm": "gone"}, distributions={"algorithm": old}, value=9)
     )
-    assert history.direction == "minimize"
-    assert history.scores.stack().dropna().to_dict() == {
-        ("one", "a"): 3,
-        ("one", "b"): 0,
-        ("two", "c"): 7,
-    }
-    assert history.seconds.notna().equals(history.scores.notna())
+    study.optimize(lambda t: objective(t) + t.suggest_float("x", 0, 1), n_trials=13)
+    assert sorted(picks(study)[1:9]) == list(NEW.index)
+    assert set(picks(study)[9:]) <= set(NEW.index)
 
 
-def test_history_refuses_studies_that_do_not_belong_together():
-    one = past_study("one", [("a", 0, 1)])
-    with pytest.raises(InputError, match="same direction"):
-        history_from_studies([one, past_study("two", [("a", 0, 1)], "maximize")])
-    with pytest.raises(InputError, match="same name"):
-        history_from_studies([one, one])
-    with pytest.raises(InputError, match="did you mean 'algorithm'"):
-        history_from_studies({"x": one, "y": one}, param="algo")
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+def test_a_fallback_may_sample_in_groups():
+    fallback = optuna.samplers.TPESampler(multivariate=True, group=True, n_startup_trials=2)
+    study = study_with(ActiveSampler(HISTORY, fallback=fallback))
+    study.optimize(lambda t: objective(t) + t.suggest_float("x", 0, 1), n_trials=10)
+    assert sorted(picks(study)[:8]) == list(NEW.index)
+
+
+@pytest.mark.parametrize("read", [None, "algorithm"])
+@pytest.mark.parametrize("sample", [None, "algorithm"])
+def test_either_side_may_leave_out_param(read, sample):
+    past = study_with(optuna.samplers.GridSampler({"algorithm": list(NEW.index)}))
+    past.optimize(objective)
+    study = study_with(ActiveSampler(history_from_studies(past, read), sample))
+    study.optimize(objective, n_trials=20)
+    assert picks(study)[0] == NEW.idxmax()
+    assert sorted(picks(study)) == list(NEW.index)
