@@ -59,7 +59,8 @@ def test_fit_shows_the_columns_the_ensemble_and_a_baseline(cli, shop):
         "category columns: depot (3 levels)",
         "number columns: size (decimal comma), weight (decimal comma)",
         "date columns: day (%d/%m/%Y)",
-        f"validation r2 {model.best_score_:.4g}; a constant prediction scores {model.baseline_score_:.4g}",
+        f"validation r2 {model.best_score_:.4g}; "
+        f"a constant prediction scores {model.baseline_score_:.4g}",
     ]:
         assert line in ended.out.splitlines()
     assert all(name in ended.out.split("tried")[1] for name in model.ensemble_)

@@ -14,13 +14,13 @@ from sklearn.dummy import DummyRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import accuracy_score, make_scorer
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, RandomizedSearchCV, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from activmetal import History, InputError
+from activmetal import History, InputError, read_history
 from activmetal.sklearn import ActiveSearchCV
 from activmetal.sklearn.objective import Objective
 
@@ -157,6 +157,30 @@ def test_distributions_are_searched_as_far_as_asked_and_resume(tmp_path):
     assert search.best_params_["C"] == search.best_estimator_.C
 
 
+@pytest.mark.parametrize("direction", ["maximize", "minimize"])
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_past_results_stack_into_a_history_that_guides_the_first_pick(direction):
+    space, frames = {"gamma": loguniform(1e-9, 1e9)}, []
+    for seed in range(3):
+        kind = RandomizedSearchCV if seed else lambda svm, s, **o: ActiveSearchCV(svm, space=s, **o)
+        past = kind(SVC(), space, n_iter=12, cv=2, random_state=seed)
+        frames += [
+            pd.DataFrame(past.fit(X[seed:], y[seed:]).cv_results_).assign(dataset=f"d{seed}")
+        ]
+    log = pd.concat(frames)
+    if direction == "minimize":
+        log["mean_test_score"] = 1 - log["mean_test_score"]
+    history = read_history(
+        log, direction, dataset="dataset", score="mean_test_score", params="params"
+    )
+    assert history.params.columns.tolist() == ["gamma"]
+    for given in (space, None):
+        assert ActiveSearchCV(SVC(), history, space=given, n_iter=1).fit(X, y).best_score_ > 0.7
+    assert history.direction == direction
+    with pytest.raises(InputError, match="such as 'svc__gamma'; did you mean 'gamma'"):
+        ActiveSearchCV(make_pipeline(SVC()), history, space={"svc__gamma": [1]}).fit(X, y)
+
+
 def test_the_draft_of_a_stopped_refit_is_no_model(tmp_path):
     (tmp_path / ".draft_9.0.model").touch()
     Objective(TREES, X, y, {}, {}, None, tmp_path, refit_leaders=True)("depth1")
@@ -164,6 +188,7 @@ def test_the_draft_of_a_stopped_refit_is_no_model(tmp_path):
 
 
 @pytest.mark.parametrize("history", [HISTORY, History(1 - PAST, "minimize")])
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_the_history_sets_the_order_and_the_highest_score_wins(history):
     search = ActiveSearchCV(TREES, history, max_evals=3, strategy="median").fit(X, y)
     assert list(search.cv_results_["param_estimator"]) == ["depth2", "depth4", "depth8"]

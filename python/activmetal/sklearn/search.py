@@ -250,15 +250,18 @@ class ActiveSearchCV(Delegating):
             seconds = max(1e-3, seconds - (time.monotonic() - start))
             timeout = timeout or math.inf  # Only in a worker can compiled code be stopped.
         try:
-            search.run(
-                objective,
-                evals,
-                seconds,
-                timeout,
-                self.n_jobs,
-                progress=self.verbose > 0,
-                max_streak=None,
-            )
+            with warnings.catch_warnings():
+                # The history may be in any metric.
+                warnings.filterwarnings("ignore", ".*are they in the same units")
+                search.run(
+                    objective,
+                    evals,
+                    seconds,
+                    timeout,
+                    self.n_jobs,
+                    progress=self.verbose > 0,
+                    max_streak=None,
+                )
         except InputError as error:
             if not search.runs and seconds is not None and search.elapsed >= seconds:
                 raise InputError("nothing finished in time; allow more seconds") from error
