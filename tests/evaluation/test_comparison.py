@@ -114,7 +114,7 @@ def test_the_plots_show_the_bands_and_the_ranks(pooled, tmp_path):
     plots.save(figure, tmp_path / "ranks.png")
     ranks, (*stems, bar) = pooled.ranks(), figure.axes[0].lines
     assert [stem.get_xdata()[0] for stem in stems] == sorted(ranks)
-    assert ranks["median"] < bar.get_xdata()[0] < ranks.drop("median").min()
+    assert bar.get_xdata().tolist() == sorted(ranks.drop("median"))
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import ttest_1samp
+from scipy.stats import rankdata, ttest_1samp
 
 from activmetal.evaluation import statistics
 
@@ -38,6 +38,15 @@ def test_wilcoxon_and_holm_by_hand():
         [1, 0, 5],
         [0, 6, 0],
     ]
+
+
+@pytest.mark.parametrize("gaps", [[1], [0, 2], [1, 1, -1, 2, 0, 3, 3], [-2, -2, -2, 0, 0, 1, -5]])
+def test_few_observations_with_ties_match_every_pattern_of_signs(gaps):
+    differing = np.array([gap for gap in gaps if gap])
+    ranks = rankdata(abs(differing))
+    sums = np.array(list(product([-1, 1], repeat=len(ranks)))) @ ranks
+    expected = np.mean(abs(sums) >= abs(np.sign(differing) @ ranks))
+    assert statistics.signed_rank_test(np.array(gaps, float)) == pytest.approx(expected)
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=6))

@@ -164,9 +164,9 @@ class Inspection:
             counts = [f"{name} ({count:,})" for name, count in self.features.items()]
             yield "features", f"{_counted(counts)}; in brackets, the datasets that have each"
         if self.failures:
-            most = _listed([f"{name} ({count:,})" for name, count in self.most_failures])
+            most = ", ".join(f"{name} ({n:,})" for name, n in self.most_failures if n > 1)
             share = f"{self.failures:,} ({100 * self.failures / self.runs:.3g} % of the runs)"
-            yield "failures", share if log else f"{share}, most of {most}"
+            yield "failures", f"{share}; most often {most}" if most else share
         if not self.scores:
             yield "scores", "none"
             return
@@ -207,7 +207,7 @@ class Inspection:
             yield "judged below on", f"a sample of {runs:,} runs on {rows} datasets"
         elif (rows, columns) != self.history.arrays.shape:
             yield "judged below on", f"a sample of {rows} datasets × {columns} algorithms"
-        if len(self.singular_values):
+        if len(self.singular_values) and self.verdict != "unshared":
             yield "singular values", _listed([f"{v:.3g}" for v in self.singular_values], most=8)
         heading = "helps a search" if self.history.has_params else "beats random search"
         yield heading, VERDICTS[self.verdict]

@@ -10,6 +10,8 @@ from activmetal.arrays import Floats
 
 DECIMALS = 12
 """Metrics that agree this far are tied: the rest is the order in which sums were taken."""
+ENUMERATED = 13
+"""Up to this many observations, SciPy tries every pattern of signs, so ties are exact too."""
 
 
 def mean_interval(
@@ -42,15 +44,27 @@ def mean_ranks(losses: pd.DataFrame) -> "pd.Series[float]":
 
 def wilcoxon_holm(losses: pd.DataFrame, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
     """A two-sided signed-rank test of each pair of columns, corrected over these pairs."""
-    from scipy.stats import wilcoxon
-
     rows = []
     for one, other in pairs:
         gaps = (losses[one] - losses[other]).to_numpy().round(DECIMALS)
-        p = float(wilcoxon(gaps).pvalue) if len(gaps) > 1 and gaps.any() else 1.0
+        p = signed_rank_test(gaps)
         rows.append((one, other, (gaps < 0).sum(), (gaps == 0).sum(), (gaps > 0).sum(), p))
     table = pd.DataFrame(rows, columns=["strategy", "against", "wins", "ties", "losses", "p"])
     return table.assign(p_holm=holm(table["p"].to_numpy(float))).set_index(["strategy", "against"])
+
+
+def signed_rank_test(gaps: Floats) -> float:
+    """The two-sided p-value of `scipy.stats.wilcoxon`, which leaves out gaps of zero."""
+    from scipy import stats
+
+    differing = gaps[gaps != 0]
+    if len(differing) < 2:
+        return 1.0
+    if len(gaps) > ENUMERATED:
+        return float(stats.wilcoxon(gaps).pvalue)
+    # `wilcoxon` would rank each pattern of signs anew, which takes seconds for one test.
+    signed = np.sign(differing) * stats.rankdata(np.abs(differing))
+    return float(stats.permutation_test([signed], np.sum, permutation_type="samples").pvalue)
 
 
 def holm(p: Floats) -> Floats:

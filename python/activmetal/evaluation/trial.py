@@ -99,5 +99,5 @@ def trials(history: History, seed: int = 0) -> tuple[Trial | None, Trial | None]
 
     if not history.has_params:
         return against(random), None
-    alone = replay(["auto"], past=history.take(np.zeros(len(history.arrays), bool)))
+    alone = replay(["auto"], past=history.without(history.datasets))
     return against(random), against(alone.observations()["auto"].to_numpy())

@@ -37,8 +37,7 @@ def draw_ranks(
             annotation_clip=False,
         )
     for row, members in enumerate(alike, start=1):
-        ends = [ranks[members].min() - margin / 4, ranks[members].max() + margin / 4]
-        axes.plot(ends, [BAR_GAP * row] * 2, color="black", lw=3.5, solid_capstyle="butt")
+        axes.plot(ranks[members].to_numpy(), [BAR_GAP * row] * len(members), "ko-", lw=3, ms=5)
     axes.set(xlim=(1 - margin, count + margin), ylim=(top + left - 0.5, 0), yticks=[])
     axes.set_xticks(range(1, count + 1))
     axes.xaxis.tick_top()
