@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -99,10 +100,9 @@ class Runs:
 
         A pair has failed if one of its runs did and none has a score.
         """
-        cells = self.cells()
-        if not self.failed.any() and (cells[1:] > cells[:-1]).all():
+        if self._is_averaged:
             return self
-        _, first, pair = np.unique(cells, return_index=True, return_inverse=True)
+        _, first, pair = np.unique(self.cells(), return_index=True, return_inverse=True)
 
         def mean(values: Floats) -> Floats:
             known = ~np.isnan(values) & ~self.failed
@@ -124,6 +124,12 @@ class Runs:
         """The same for times. A failed run may have ended early, so its time is left out."""
         pairs = self.averaged()
         return None if pairs.seconds is None else pairs._matrix(pairs.seconds)
+
+    @cached_property
+    def _is_averaged(self) -> bool:
+        row, column = self.row, self.column
+        later = (row[1:] > row[:-1]) | (row[1:] == row[:-1]) & (column[1:] > column[:-1])
+        return bool(later.all() and not self.failed.any())
 
     def _matrix(self, values: Floats) -> Floats:
         check_size(*self.shape)
