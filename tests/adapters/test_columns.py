@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import config_context
 
@@ -239,6 +239,7 @@ def test_a_number_that_may_be_either_of_two_codes_is_refused():
 MESSY = pd.DataFrame(
     {
         "code": ["01", "02", "2A"] * 40,
+        "rate": ["10%", "$1,000", "2020-01-31", "1e3x", "0.50", "other"] * 20,
         "land": ["NA", "DE", "Other"] * 40,
         "flag": ["TRUE", "FALSE", "maybe"] * 40,
         "level": ["<0.1" if row % 12 == 0 else f"{row / 8}" for row in ROWS],
@@ -248,13 +249,17 @@ MESSY = pd.DataFrame(
 )
 
 
-@settings(max_examples=10)
-@given(rows=st.lists(st.integers(0, N - 1), min_size=1, max_size=3))
-def test_a_row_reads_the_same_in_any_file(tmp_path_factory, rows):
-    path, reader = tmp_path_factory.getbasetemp() / "new.csv", ColumnReader().fit(MESSY)
+@pytest.mark.parametrize("rows", [[0], [1], [2], [4], [5], [1, 4], [3, 12, 40]])
+def test_a_row_reads_the_same_in_any_file(tmp_path, rows):
+    path, reader = tmp_path / "new.csv", ColumnReader().fit(MESSY)
     MESSY.iloc[rows].to_csv(path, index=False)
     expected = reader.transform(MESSY).iloc[rows].reset_index(drop=True)
-    for new in (read_table(path), pd.read_csv(path), MESSY.iloc[rows]):
+    for new in (
+        read_table(path),
+        read_table(path, as_text=True),
+        pd.read_csv(path),
+        MESSY.iloc[rows],
+    ):
         pd.testing.assert_frame_equal(reader.transform(new), expected)
 
 

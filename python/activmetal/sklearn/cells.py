@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,4 +140,6 @@ def plain_numbers(texts: pd.Series[str], decimal: str) -> Floats:
 def _text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, datetime):  # Readers of files make midnight of a day.
+        return str(value).removesuffix(" 00:00:00")
     return str(value).strip()

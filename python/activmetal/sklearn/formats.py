@@ -257,10 +257,15 @@ def _measures(texts: pd.Series[str], decimal: str) -> tuple[Floats, Any, Any]:
 
 
 def _bare_numbers(texts: pd.Series[str]) -> Floats:
-    digits = texts.str.lower().replace({"true": "1", "false": "0"})
-    values = plain_numbers(digits.str.replace(",", ".").str.removeprefix("+"), ".")
-    # Beyond this, different codes become the same float.
-    return np.where(np.abs(values) < 2**53, values, np.nan)
+    """The number that a reader of files would make of each text, or NaN."""
+    numeric = texts.str.fullmatch(r"(?i)[^a-z]*\d(e.?\d+)?[^a-z]*|true|false").to_numpy(bool)
+    found, units, remarks = _measures(texts[numeric], ".")
+    values = np.full(len(texts), np.nan)
+    # From 2**53 up, different codes become the same float.
+    values[numeric] = np.where(
+        (units == "") & (remarks == "") & (abs(found) < 2**53), found, np.nan
+    )
+    return values
 
 
 def _hours(text: str) -> float:
