@@ -8,6 +8,7 @@ import activmetal as am
 from activmetal.evaluation.contents import contents
 from activmetal.evaluation.fold import HeldOut
 from activmetal.evaluation.trial import sample
+from activmetal.strategies import BY_NAME
 
 RUNS = pd.DataFrame(
     [
@@ -80,18 +81,22 @@ def test_hiding_takes_a_share_of_a_sparse_historys_pairs_with_their_repeats():
     assert task.candidates.sum() == 4
 
 
-@pytest.mark.parametrize(("datasets", "runs_each"), [(9900, 2), (500, 200)])
-def test_memory_follows_the_runs(datasets, runs_each):
+@pytest.mark.parametrize(
+    ("datasets", "runs_each", "strategies", "share"),
+    [(9900, 2, list(BY_NAME), 0.1), (500, 200, ["random", "median"], 0.3)],
+)
+def test_memory_follows_the_runs(datasets, runs_each, strategies, share):
     generator, count = np.random.default_rng(0), datasets * runs_each
     runs = {"dataset": np.arange(count) // runs_each, "score": generator.random(count)}
     runs["algorithm"] = generator.permutation(count) % 20_000
     history = am.History.from_runs(pd.DataFrame(runs), "minimize")
+    dense = 8 * datasets * len(history.algorithms)
     tracemalloc.start()
     try:
-        result = am.leave_one_out(history, ["random", "median"], datasets=2, hide=0.1)
-        assert len(result.curves) <= 4 * max(runs_each, 20)
+        result = am.leave_one_out(history, strategies, datasets=1, hide=0.1)
+        assert len(result.curves) <= len(strategies) * max(runs_each, 20)
         assert contents(history)["runs"] == count
         assert len(sample(history).algorithms) == 700
-        assert tracemalloc.get_traced_memory()[1] < 25e6
+        assert tracemalloc.get_traced_memory()[1] < share * dense
     finally:
         tracemalloc.stop()

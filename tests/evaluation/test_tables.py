@@ -35,6 +35,13 @@ def test_latex():
     ]
 
 
+def test_bold_cells():
+    bold = TABLE[["wins"]] > 5
+    assert format_table(TABLE, bold=bold).replace("**10**", "10") == format_table(TABLE)
+    assert "| **10** |" in format_table(TABLE, bold=bold)
+    assert r"& {\bfseries\boldmath $10$} &" in format_table(TABLE, "latex", bold=bold)
+
+
 def test_csv_keeps_every_digit_and_holds_no_formula():
     table = pd.read_csv(io.StringIO(format_table(TABLE.rename(lambda name: "@" + name), "csv")))
     assert table["'=mean_regret"][0] == -0.12345

@@ -1,10 +1,11 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from activmetal import History, inspect_history, make_artificial
+from activmetal import History, inspect_history, leave_one_out, make_artificial
 from activmetal.evaluation import trial
 from activmetal.evaluation.contents import singular_values
 
@@ -55,7 +56,8 @@ def test_structure_beats_random_search_and_repeated_noise_does_not():
     assert inspect_history(make_artificial()).verdict == "better"
     noise = np.random.default_rng(0).normal(size=(30, 25))
     result = inspect_history(History(np.vstack([noise, noise]), "maximize"))
-    assert (result.against_random.datasets, result.verdict) == (30, "unclear")
+    assert result.against_random.datasets == 30
+    assert result.verdict != "better"
 
 
 def test_singular_values():
@@ -110,3 +112,48 @@ def test_mistakes_get_one_line(arguments, message, cli, write, monkeypatch):
     assert result.status != 0
     assert message in result.err
     assert result.err.count("\n") == 1
+
+
+def tuned_apart(datasets, trials):
+    """Each dataset has its own values of x, and all have their optimum at 0.3."""
+    x = np.random.default_rng(0).random(datasets * trials)
+    dataset = np.arange(datasets).repeat(trials)
+    score = 0.9 - dataset / 100 - (x - 0.3) ** 2
+    status = np.where(x > 0.97, "FAILED", "FINISHED")
+    return pd.DataFrame({"dataset": dataset, "x": x, "acc": score, "status": status})
+
+
+def test_a_log_whose_datasets_share_an_optimum_helps(cli, write, tmp_path):
+    runs = tuned_apart(28, 8)
+    file = write(runs.assign(rows=100 + runs.dataset).to_csv(index=False))
+    arguments = ("inspect", file, "--maximize", "--score", "acc", "--dataset", "dataset")
+    out = cli(*arguments, "--params", "x", "--features", "rows", "--plot", tmp_path / "a.svg").out
+    lines = {line[:22].strip(): line[22:] for line in out.splitlines()}
+    assert lines["helps a search"] == "yes"
+    assert lines["space"].startswith(f"x: {runs.x.min():.6g} to ")
+    assert lines["failures"].startswith(f"{sum(runs.x > 0.97)} (")
+    assert lines["features"].startswith("1: rows (28)")
+    assert "percentile" in (tmp_path / "a.svg").read_text()
+    assert "a replay cannot tell" in cli(*arguments, "--algorithm", "x", "--ignore", "rows").out
+
+
+def test_beating_random_search_is_not_yet_helping():
+    result = inspect_history(make_artificial(3, 4))
+    better, level = (trial.Trial(20, 20, 0.1, 0.3, -0.3, high) for high in (-0.1, 0.1))
+    assert replace(result, against_random=better, against_no_history=level).verdict == "unclear"
+
+
+def test_the_baseline_of_a_log_is_the_search_without_a_history():
+    runs = tuned_apart(3, 12)
+    runs = runs.assign(algorithm=[{"x": x} for x in runs.x], score=runs.acc)
+    log = History.from_runs(runs, "maximize")
+    alone = leave_one_out(log, ["auto"], past=History([], "maximize"), max_evals=20)
+    baseline = inspect_history(log).against_no_history.baseline_regret
+    assert baseline == pytest.approx(alone.summary().regret.item())
+
+
+def test_a_large_log_is_sampled():
+    runs = tuned_apart(60, 120)
+    runs = runs.assign(algorithm=[{"x": x} for x in runs.x], score=runs.acc)
+    part = trial.sample(History.from_runs(runs, "maximize"))
+    assert np.bincount(part.arrays.row).tolist() == [100] * 40

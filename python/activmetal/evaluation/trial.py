@@ -18,7 +18,7 @@ from activmetal.history.runs import Positions
 # Beyond these sizes, a sample tells as much and keeps the answer to seconds.
 SAMPLE_SHAPE, MAX_HELD_OUT = (500, 700), 100
 # With parameters, each fold fits a surrogate to every run.
-MODELLED_RUNS, MODELLED_PER_DATASET, MODELLED_HELD_OUT = 4000, 100, 30
+MODELLED_RUNS, MODELLED_PER_DATASET, MODELLED_HELD_OUT = 4000, 100, 20
 
 
 @dataclass(frozen=True)
