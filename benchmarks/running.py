@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+import pandas as pd
 
 import activmetal as am
 from activmetal.runners.command import Command
@@ -70,11 +71,12 @@ def milliseconds_to_tell():
 
 
 def main():
+    rows = []
+
     def show(label, figure, target=""):
-        print(f"| {label} | {figure} | {target} |", flush=True)
+        rows.append((label, figure, target))
 
     print(f"History of {len(history.scores)} × {len(row)}, journal on, all start-up included.\n")
-    print("| Measure | Result | Target |\n| --- | --- | --- |")
     each = f"per evaluation, over {EVALS}"
     limit = "under 5 ms"
     show(f"Overhead {each}, in process", f"{milliseconds_each(row.get):.2f} ms", limit)
@@ -84,9 +86,9 @@ def main():
             command_template(["sh", "-c", "echo 1", "{algorithm}"], history, None, None),
             Path(folder),
         )
-        show(f"A shell's `echo`, {each}", f"{milliseconds_each(echo, timeout=math.inf):.2f} ms")
+        show(f"A shell's echo, {each}", f"{milliseconds_each(echo, timeout=math.inf):.2f} ms")
     first, last = milliseconds_to_tell()
-    show(f"The first and the {TELLS:,}th `tell`", f"{first:.2f} ms, {last:.2f} ms", "the same")
+    show(f"The first and the {TELLS:,}th tell", f"{first:.2f} ms, {last:.2f} ms", "the same")
     show("Replacing a worker that holds 200 MB", f"{milliseconds_to_replace_a_worker():.0f} ms")
     one, two = (seconds(one_second_of_work, JOBS, n_jobs=jobs) for jobs in (1, 2))
     show(
@@ -94,6 +96,7 @@ def main():
         f"{one / two:.2f}× ({one:.1f} s, {two:.1f} s)",
         "at least 1.7×",
     )
+    print(am.format_table(pd.DataFrame(rows, columns=["Measure", "Result", "Target"])))
 
 
 if __name__ == "__main__":

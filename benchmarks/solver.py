@@ -13,8 +13,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 from solver_cases import SECTIONS
-from solver_data import print_header, print_row
+from suite import print_markdown
 
 
 def measure(section: str, share: float, site: str | None) -> list[tuple[str, float, str]]:
@@ -41,9 +42,12 @@ def main() -> None:
         parser.error(f"the sections are {', '.join(SECTIONS)}")
     for section in args.sections or SECTIONS:
         sides = [measure(section, args.share, site) for site in (args.site, None)]
-        print_header(section.title(), "Earlier", "Now", "Speed-up", "Earlier result", "Result")
-        for (case, before, was), (_, after, result) in zip(*sides, strict=True):
-            print_row(case, shown(before), shown(after), f"{before / after:.1f}", was, result)
+        rows = [
+            (case, shown(before), shown(after), before / after, was, result)
+            for (case, before, was), (_, after, result) in zip(*sides, strict=True)
+        ]
+        titles = [section.title(), "Earlier", "Now", "Speed-up", "Earlier result", "Result"]
+        print_markdown(pd.DataFrame(rows, columns=titles), 1)
 
 
 if __name__ == "__main__":

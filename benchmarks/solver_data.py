@@ -1,24 +1,15 @@
 """The matrices and the measures that the solver's benchmarks share."""
 
-import json
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
-
-SUITE = Path(__file__).resolve().parents[2] / "shared" / "data" / "suite"
-
-
-def names() -> list[str]:
-    return list(json.loads((SUITE / "suite.json").read_text()))
 
 
 def history(name: str, hidden: float = 0) -> tuple[np.ndarray, np.ndarray]:
     """The shown and the hidden scores, with larger as better, standardised by those shown."""
-    direction = json.loads((SUITE / "suite.json").read_text())[name]["direction"]
-    scores = pd.read_csv(SUITE / name / "scores.csv", index_col=0).to_numpy()
-    scores = np.ascontiguousarray(scores if direction == "maximize" else -scores)
+    from suite import one_of  # The peers' environment has no activmetal.
+
+    read = one_of("suite", name)
+    scores = np.ascontiguousarray(read.sign * read.scores)
     hide = np.random.default_rng(0).random(scores.shape) < hidden
     scores = (scores - np.nanmean(scores[~hide])) / np.nanstd(scores[~hide])
     return np.where(hide, np.nan, scores), np.where(hide, scores, np.nan)
@@ -57,13 +48,3 @@ def ndcg(scores: np.ndarray, predictions: np.ndarray, k: int = 10) -> float:
             in_order = np.repeat(np.bincount(tie, gains) / counts, counts)  # ties share their gain
             values.append(discounts @ in_order / (discounts @ np.sort(gains)[::-1]))
     return float(np.mean(values))
-
-
-def print_header(*titles: str) -> None:
-    print()
-    print_row(*titles)
-    print_row(*["---"] * len(titles))
-
-
-def print_row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)

@@ -15,13 +15,15 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from functools import partial
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
-from solver_data import history, million, print_header, print_row
+from solver_data import history, million
 
 CASES = {
     "openml": lambda: history("openml", 0.3),
@@ -97,8 +99,8 @@ def surprise_fitter(shape, train):
 FITTERS = {"cornac": cornac_fitter, "Surprise": surprise_fitter}
 
 
-def time_peers(case: str, goal: float, peers: list[str]) -> list[float]:
-    shown, hidden = CASES[case]()
+def time_peers(file: str, goal: float, peers: list[str]) -> list[float]:
+    shown, hidden = np.load(file)
     test, settings = triples(hidden), list(product(reversed(RATES), PENALTIES))
     results = []
     for peer in peers:
@@ -135,6 +137,8 @@ def ask(python: str, *arguments: object, **variables: str) -> list[float]:
 
 
 def main() -> None:
+    from suite import print_markdown
+
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("python", help="of the peers' environment")
     parser.add_argument("cases", nargs="*", help=f"of {', '.join(CASES)} (default: all)")
@@ -143,20 +147,23 @@ def main() -> None:
     args = parser.parse_args()
     names = ["cornac"] if args.cornac_only else list(FITTERS)
     titles = ["Ours", "Ours, converged", *["Earlier"] * bool(args.earlier), *names]
-    print_header("Case", "Held-out RMSE", *titles, "Speed-up")
+    rows = []
     for case in args.cases or CASES:
         goal, *ours = time_ours(case)
         if args.earlier:
             ours.append(ask(sys.executable, "--ours", case, goal, PYTHONPATH=args.earlier)[1])
-        peers = ask(args.python, "--peers", case, goal, *names)
+        with tempfile.NamedTemporaryFile(suffix=".npy") as file:
+            np.save(file.name, CASES[case]())
+            peers = ask(args.python, "--peers", file.name, goal, *names)
         cells = [f"{1e3 * t:,.1f} ms" if t < np.inf else "not reached" for t in ours + peers]
-        print_row(case, f"{goal:.3f}", *cells, f"{min(peers) / ours[0]:.1f} ×")
+        rows.append((case, goal, *cells, f"{min(peers) / ours[0]:.1f} ×"))
+    print_markdown(pd.DataFrame(rows, columns=["Case", "Held-out RMSE", *titles, "Speed-up"]), 3)
 
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["--peers", case, goal, *peers]:
-            print(json.dumps(time_peers(case, float(goal), peers)))
+        case ["--peers", file, goal, *peers]:
+            print(json.dumps(time_peers(file, float(goal), peers)))
         case ["--ours", case, goal]:
             print(json.dumps(time_ours(case, float(goal))))
         case _:

@@ -4,7 +4,9 @@
 """
 
 import numpy as np
-from solver_data import history, names, ndcg, print_header, print_row
+import pandas as pd
+from solver_data import history, ndcg
+from suite import index, print_markdown
 
 from activmetal import CofiRank
 
@@ -16,7 +18,8 @@ GRIDS = {
 
 
 def main() -> None:
-    splits = [[history(name, hidden) for hidden in (0.3, 0.7)] for name in names()]
+    names = list(index("suite"))
+    splits = [[history(name, hidden) for hidden in (0.3, 0.7)] for name in names]
 
     def quality(predict) -> np.ndarray:
         return np.mean([[ndcg(test, predict(train)) for train, test in each] for each in splits], 1)
@@ -26,19 +29,19 @@ def main() -> None:
         return np.broadcast_to(means, train.shape)
 
     columns = {"column means": quality(column_means)}
-    print_header("Loss", "λ", "Mean held-out NDCG@10")
+    rows = []
     for loss, grid in GRIDS.items():
         for reg in grid:
             model = CofiRank(loss, reg=reg)
             values = quality(lambda train, model=model: model.fit(train).predict())
-            print_row(loss, reg, f"{values.mean():.4f}")
+            rows.append((loss, str(reg), values.mean()))
         columns[loss] = quality(lambda train, loss=loss: CofiRank(loss).fit(train).predict())
-        print_row(loss, "default", f"{columns[loss].mean():.4f}")
+        rows.append((loss, "default", columns[loss].mean()))
+    print_markdown(pd.DataFrame(rows, columns=["Loss", "λ", "Mean held-out NDCG@10"]))
 
-    print_header("History", *columns)
-    table = np.transpose(list(columns.values()))
-    for name, row in zip([*names(), "mean"], [*table, table.mean(axis=0)], strict=True):
-        print_row(name, *(f"{value:.3f}" for value in row))
+    table = pd.DataFrame(columns, pd.Index(names, name="History"))
+    table.loc["mean"] = table.mean()
+    print_markdown(table, 3)
 
 
 if __name__ == "__main__":

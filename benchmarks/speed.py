@@ -129,9 +129,7 @@ def commands(folder):
     ]
     cases = {code: ["-c", code] for code in ("import activmetal", "from activmetal import Search")}
     cases |= {f"activmetal {line}": ["-m", "activmetal", *line.split()] for line in lines}
-    rows = {
-        f"`{name}`": measure(*arguments, folder=folder)[:2] for name, arguments in cases.items()
-    }
+    rows = {name: measure(*arguments, folder=folder)[:2] for name, arguments in cases.items()}
     table = pd.DataFrame(rows, ["seconds", "MB"]).T.astype({"MB": int})
     print("Targets: import 0.5 s, --help 0.2 s, paper 20 s and 500 MB.\n")
     print_markdown(table.rename_axis("command"), 2)

@@ -10,17 +10,21 @@ import activmetal as am
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+def index(collection):
+    """What a folder's index says of each of its histories."""
+    return json.loads((DATA / collection / f"{collection}.json").read_text())
+
+
+def one_of(collection, name):
+    """A history of a folder, with its times if it has any."""
+    folder, direction = DATA / collection / name, index(collection)[name]["direction"]
+    seconds = next(folder.glob("seconds.csv"), None)
+    return am.read_history(folder / "scores.csv", direction, seconds=seconds)
+
+
 def shared(collection):
-    """The histories that a folder's index lists, each with its times if it has any."""
-    folder = DATA / collection
-    return {
-        name: am.read_history(
-            folder / name / "scores.csv",
-            about["direction"],
-            seconds=next((folder / name).glob("seconds.csv"), None),
-        )
-        for name, about in json.loads((folder / f"{collection}.json").read_text()).items()
-    }
+    """All the histories that a folder's index lists."""
+    return {name: one_of(collection, name) for name in index(collection)}
 
 
 def suite():
@@ -57,9 +61,5 @@ def geometric_mean(values, axis=0):
     return np.exp(np.log(values).mean(axis=axis))
 
 
-def print_markdown(frame, digits=4):
-    frame = frame.reset_index()
-    cells = frame.map(lambda cell: f"{cell:.{digits}f}" if isinstance(cell, float) else str(cell))
-    for row in [list(map(str, frame)), ["---"] * frame.shape[1], *cells.to_numpy()]:
-        print("| " + " | ".join(row) + " |")
-    print(flush=True)
+def print_markdown(frame, digits=4, bold=None):
+    print(am.format_table(frame, "markdown", digits, bold), flush=True)

@@ -8,15 +8,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 from versus import LIMIT, LONG_LIMIT, RESULTS, read_results
 
+from activmetal import format_table
+
 US, PEERS = "activmetal", ["LightGBM", "FLAML", "AutoGluon"]
 ERRORS = {"binary": "1 − AUC", "multiclass": "log loss", "regression": "1 − R²"}
 FIGURE = Path(__file__).parents[2] / "docs/figures/fit.png"
 
 
-def markdown(table):
-    rows = [[table.index.name or "", *table.columns], ["---"] * (1 + table.shape[1])]
-    rows += [[name, *row] for name, row in zip(table.index, table.to_numpy(), strict=True)]
-    print("".join(f"| {' | '.join(map(str, row))} |\n" for row in rows))
+def markdown(table, bold=None):
+    print(format_table(table, bold=bold))
 
 
 def with_early_ends(results):
@@ -44,13 +44,13 @@ def print_tables(results):
     about = results.drop_duplicates("table").set_index("table").loc[errors.index]
     ratio, (match, goals) = errors[US] / errors[PEERS].min(axis=1), time_to_match(results)
     cells = errors.map("{:.4f}".format).replace("nan", "")
-    cells = cells.mask(errors.eq(errors.min(axis=1), axis=0), "**" + cells + "**")
     cells.insert(0, "Error", about["problem"].map(ERRORS))
     cells.insert(0, "Rows", about["rows"].map("{:,}".format))
     cells["Over the best peer"] = ratio.map("{:.3f}".format)
     cells[f"Best peer at {LONG_LIMIT} s"] = goals.map("{:.4f}".format)
     cells["Seconds to match it"] = match.map("{:.1f}".format).replace("inf", "not matched")
-    markdown(cells.loc[about["rows"].sort_values().index].fillna("").rename_axis("Table"))
+    cells = cells.loc[about["rows"].sort_values().index].fillna("").rename_axis("Table")
+    markdown(cells, bold=errors.eq(errors.min(axis=1), axis=0))
 
     ours = results[results["tool"] == US]
     figures = {
