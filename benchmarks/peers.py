@@ -12,12 +12,12 @@ import logging
 
 import numpy as np
 import pandas as pd
-from strategies import FIGURES, table_of
+from strategies import FIGURES
 from suite import print_markdown, suite
 
 import activmetal as am
 from activmetal import plots
-from activmetal.evaluation.metrics import paired_interval
+from activmetal.evaluation.statistics import mean_interval
 
 MOST_ROWS = 40
 
@@ -122,17 +122,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=-1)
     jobs = parser.parse_args().jobs
-    results = {}
-    for name, history in suite().items():
-        strategies = {"auto": "auto", **PEERS}
-        results[name] = am.leave_one_out(
-            history, strategies, jobs, datasets=MOST_ROWS, max_evals=20
-        )
-    table = table_of(results)
-    print_markdown(table, 3)
-    for peer in PEERS:
-        logs = np.log(table[peer] / table["auto"]).to_numpy()[:-1]
-        ratio, low, high = np.exp(paired_interval(logs, np.arange(len(logs)), 0.95))
+    strategies = {"auto": "auto", **PEERS}
+    results = am.leave_one_out(suite(), strategies, jobs, datasets=MOST_ROWS, max_evals=20)
+    print_markdown(results.by_history(), 3)
+    means = am.Comparison(results, "history").observations()
+    logs = np.log(means[list(PEERS)].div(means["auto"], axis=0)).to_numpy()
+    ratios = np.exp(mean_interval(logs, np.arange(len(logs)), 0.95)).T
+    for peer, (ratio, low, high) in zip(PEERS, ratios, strict=True):
         print(f"{peer}: {ratio:.2f} times our regret ({low:.2f} to {high:.2f}, paired by history)")
     differences = pd.concat(
         {name: result.compare("auto") for name, result in results.items()}, names=["history"]
