@@ -40,7 +40,7 @@ class OneChoice(Follower):
         super().__init__(Search(history, candidates=list(named), **options), sign)
         self.param, self._choices = param, named
         # A stored plan has the repr of an object in its place.
-        self._labels = {repr(c): label for label, c in named.items() if not isinstance(c, str)}
+        self._labels = {repr(c): label for label, c in named.items() if type(c) is not str}
         self._labels |= {choice: label for label, choice in named.items()}
 
     def _pick(

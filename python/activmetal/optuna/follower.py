@@ -31,8 +31,9 @@ class Follower(ABC):
         self._told: dict[int, Any] = {}
         self._scored: dict[Any, bool] = {}
 
-    def follows(self, trials: Sequence[FrozenTrial]) -> bool:
-        """Whether these are the trials of the study that it has followed so far."""
+    def follows(self, study: Study) -> bool:
+        """Whether this is the study that it has followed so far, even if it was loaded anew."""
+        trials = all_trials(study)
         return all(
             number < len(trials) and stamp(trials[number]) == told
             for number, told in self._told.items()

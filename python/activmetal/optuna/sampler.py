@@ -111,7 +111,7 @@ class ActiveSampler(BaseSampler):
         if self.param not in (None, param_name):
             return self.fallback.sample_independent(study, trial, param_name, param_distribution)
         with self._lock:
-            follower = self._follower_of(study, trial, param_name, param_distribution)
+            follower = self._follower_of(study, param_name, param_distribution)
             plan = follower.plan(study, trial, param_name, param_distribution)
         if plan is not None:
             return _own_form(plan[param_name], param_distribution)
@@ -141,15 +141,10 @@ class ActiveSampler(BaseSampler):
         """Reseed `fallback`. The search's picks differ anyway, as it knows what is running."""
         self.fallback.reseed_rng()
 
-    def _follower_of(
-        self, study: Study, trial: FrozenTrial, name: str, distribution: BaseDistribution
-    ) -> Follower:
+    def _follower_of(self, study: Study, name: str, distribution: BaseDistribution) -> Follower:
         sign = 1 if direction_of(study) == self.history.direction else -1
         key = study.study_name, sign, self.param and distribution
-        if not (self._follower and self._follower[0] == key):
-            self._follower = None
-        # Within a trial the study is the same, and reading it may take a query.
-        if self._follower and (trial.params or self._follower[1].follows(all_trials(study))):
+        if self._follower and self._follower[0] == key and self._follower[1].follows(study):
             return self._follower[1]
         options = {name: vars(self).get(name) for name in ("strategy", "cost", "seed", "features")}
         follower: Follower

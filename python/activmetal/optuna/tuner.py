@@ -72,9 +72,9 @@ class Tuner(Follower):
         self, trial: FrozenTrial, name: str, distribution: BaseDistribution
     ) -> Configuration | None:
         branches = self._paths.onward({**trial.distributions, name: distribution}, settled(trial))
-        if trial.number % EXPLORE_EVERY == EXPLORE_EVERY - 1 and not trial.params:
+        if trial.number % EXPLORE_EVERY == EXPLORE_EVERY - 1:
             tried = [*(run.algorithm for run in self.search.runs), *self.search.pending]
-            branches = self._paths.unexplored(branches, tried) or branches
+            branches = self._paths.unexplored(branches, [*tried, settled(trial)]) or branches
         if self._onward is None or self._onward[0] != branches:
             self._onward = branches, Space(branches)  # The search is quicker in one that it knows.
         plan: Configuration | None = self.search.ask(within=self._onward[1])
