@@ -142,6 +142,12 @@ def test_one_parameter_averages_repeats_and_takes_the_best_setting():
     assert history.seconds.notna().equals(history.scores.notna())
 
 
+def test_names_on_whole_configurations_ask_for_param():
+    history = history_from_studies(past_study("s", [("a", 0, 1), ("b", 0, 2)]))
+    with pytest.raises(InputError, match="param='algorithm'"):
+        Search(history, candidates=["a", "b"])
+
+
 def test_studies_that_do_not_belong_together_are_refused():
     one = past_study("one", [("a", 0, 1)])
     with pytest.raises(InputError, match="same direction"):

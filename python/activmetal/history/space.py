@@ -157,7 +157,9 @@ class Space:
             differing = len(branch.keys() ^ configuration.keys())
             return _agreement(branch, words), -differing, _agreement(branch, configuration)
 
-        return self.branches[0] if len(self.branches) == 1 else max(self.branches, key=fit)
+        if len(self.branches) == 1:
+            return self.branches[0]
+        return self.branch_of(configuration) or max(self.branches, key=fit)
 
 
 def spanning(configurations: Sequence[Mapping[str, Any]]) -> Branch:

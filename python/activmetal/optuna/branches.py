@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial
 
+from activmetal.configuration import likeness
 from activmetal.history import History, Range, Space
 from activmetal.optuna.trials import as_choice
 
@@ -16,13 +17,7 @@ MOST_VALUES = 64
 """A parameter with more values than this is not taken for a switch between branches."""
 
 Branch = dict[str, Any]
-
-
-def values_of(distribution: BaseDistribution) -> Any:
-    """A distribution as `Space` takes it."""
-    if isinstance(distribution, CategoricalDistribution):
-        return [as_choice(choice) for choice in distribution.choices]
-    return distribution
+"""The values of each parameter, as in `Space.branches`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +25,13 @@ class Path:
     """Parameters that have been active together.
 
     Attributes:
-        taken: The values that they had.
-        offered: The values that they may have.
+        offered: The values that each may have.
+        taken: The values that each did have, for those that could be switches.
         own: Whether this study showed it. The past may have had another objective.
     """
 
-    taken: Branch
     offered: Branch
+    taken: dict[str, set[Hashable]]
     own: bool
 
     def narrowed(self, values: Branch) -> Path:
@@ -45,36 +40,37 @@ class Path:
 
 
 class Paths:
-    """The ways through an objective that are known. Each set of active parameters is one.
-
-    Attributes:
-        asked: For each set that the study has shown, the distributions in its latest trial.
-    """
+    """The ways through an objective that are known. Each set of active parameters is one."""
 
     def __init__(self, history: History) -> None:
-        spanned = Space.spanned_by(history).branches if history.has_params else []
-        self._past = [Path(branch, branch, False) for branch in spanned]
-        self._own: list[Path] = []
-        self._latest: dict[str, BaseDistribution] = {}
-        self.asked: dict[frozenset[str], dict[str, BaseDistribution]] = {}
+        self._past = [
+            Path(branch, {n: {*map(likeness, branch[n].values())} for n in _few(branch)}, False)
+            for branch in (Space.spanned_by(history).branches if history.has_params else ())
+        ]
+        self._own: dict[frozenset[str], Path] = {}
+        self._latest: Branch = {}
+        self._learned: set[int] = set()
 
     def learn(self, trials: Sequence[FrozenTrial]) -> None:
-        """Take in all the whole trials of the study."""
-        groups: dict[frozenset[str], list[FrozenTrial]] = {}
+        """Take in the study's whole trials. One that is no longer among them is forgotten."""
+        if not self._learned <= {trial.number for trial in trials}:
+            self._own, self._learned = {}, set()
         for trial in trials:
-            groups.setdefault(frozenset(trial.params), []).append(trial)
-            self._latest |= trial.distributions
-        self.asked = {names: group[-1].distributions for names, group in groups.items()}
-        self._own = []
-        for names, group in groups.items():
-            offered = branch_of(self.asked[names])
-            switches = [name for name in offered if offered[name].size <= MOST_VALUES]
-            taken = {name: [as_choice(trial.params[name]) for trial in group] for name in switches}
-            self._own.append(Path(_domains(taken), offered, True))
+            if trial.number in self._learned:
+                continue
+            names, offered = frozenset(trial.params), branch_of(trial.distributions)
+            taken = self._own[names].taken if names in self._own else {}
+            for name in _few(offered):
+                taken.setdefault(name, set()).add(likeness(as_choice(trial.params[name])))
+            self._own[names] = Path(offered, taken, True)
+            self._latest |= offered
+            self._learned.add(trial.number)
 
-    def onward(
-        self, asked: Mapping[str, BaseDistribution], settled: Mapping[str, Any]
-    ) -> list[Branch]:
+    def has_shown(self, names: Iterable[str]) -> bool:
+        """Whether a trial of the study has had exactly these parameters."""
+        return frozenset(names) in self._own
+
+    def onward(self, asked: Branch, settled: Mapping[str, Any]) -> list[Branch]:
         """The branches in which a trial may end.
 
         Args:
@@ -82,61 +78,36 @@ class Paths:
             settled: The values that can no longer change, also of parameters yet to be asked for.
         """
         fixed = _domains({name: [value] for name, value in settled.items()})
-        known = {name: fixed.get(name, each) for name, each in branch_of(asked).items()}
-        latest = branch_of(self._latest)
+        known = {name: fixed.get(name, each) for name, each in asked.items()}
         # Optuna lets a range differ between branches, but not a list of choices.
-        choices = {name: each for name, each in latest.items() if each.choices}
-        paths = [p.narrowed(choices | fixed) for p in self._own if known.keys() <= p.offered.keys()]
-        paths += [p.narrowed(latest | fixed) for p in self._past if known.keys() & p.offered.keys()]
+        own = {name: each for name, each in self._latest.items() if each.choices} | fixed
+        past = self._latest | fixed
+        paths = [p.narrowed(own) for p in self._own.values() if known.keys() <= p.offered.keys()]
+        paths += [p.narrowed(past) for p in self._past if known.keys() & p.offered.keys()]
         return list(_split(paths, known))
 
     def unexplored(self, branches: list[Branch], tried: Sequence[Branch]) -> list[Branch]:
         """The branches behind choices that neither the past nor these configurations made."""
-
-        def new(name: str, choices: Sequence[Any]) -> bool:
-            past = [path.taken[name] for path in self._past if name in path.taken]
-            if any(values.matches(choice) for values in past for choice in choices):
-                return False
-            return not any(name in each and each[name] in choices for each in tried)
-
+        made = {(name, likeness(value)) for each in tried for name, value in each.items()}
+        made |= {(n, value) for path in self._past for n in path.taken for value in path.taken[n]}
         return [
             branch
             for branch in branches
-            if any(each.choices and new(name, each.choices) for name, each in branch.items())
+            if any(
+                each.choices and made.isdisjoint((name, likeness(c)) for c in each.choices)
+                for name, each in branch.items()
+            )
         ]
 
 
-def _split(paths: list[Path], known: Branch) -> Iterator[Branch]:
-    """Divide the paths by the parameters that switch between them, as a decision tree does.
-
-    Each division covers all the values of its switch, so a wrong one hides no configuration.
-    The trial that follows it shows the real path, and that corrects it.
-    """
-    guides = [path for path in paths if path.own] or paths
-    shared = _shared(guides) | known
-    switches = [name for name, values in shared.items() if values.size <= MOST_VALUES]
-    for name in sorted(switches, key=lambda name: _variety(name, paths)):
-        if len(groups := _groups(name, paths)) < 2:
-            continue
-        without = [path for path in paths if name not in path.taken]
-        unseen = shared[name].values()
-        for group in groups:
-            if taken := [v for v in unseen if any(p.taken[name].matches(v) for p in group)]:
-                unseen = [value for value in unseen if value not in taken]
-                followed = group + without if any(path.own for path in group) else group
-                yield from _split(followed, known | _domains({name: taken}))
-        if unseen:
-            yield shared | _domains({name: unseen})
-        return
-    overlaps = [len(path.offered.keys() & known.keys()) for path in guides]
-    likeliest = [path for path, each in zip(guides, overlaps, strict=True) if each == max(overlaps)]
-    yield from [path.offered | known for path in likeliest] or [known]
-
-
-def _shared(paths: list[Path]) -> Branch:
-    """The parameters that all these paths have, with the values that any of them offers."""
-    names = [n for n in paths[0].offered if all(n in p.offered for p in paths)] if paths else []
-    return hull({name: path.offered[name] for name in names} for path in paths)
+def branch_of(distributions: Mapping[str, BaseDistribution]) -> Branch:
+    """Optuna's distributions as a branch of a `Space`."""
+    return _domains(
+        {
+            name: [*map(as_choice, d.choices)] if isinstance(d, CategoricalDistribution) else d
+            for name, d in distributions.items()
+        }
+    )
 
 
 def hull(branches: Iterable[Branch]) -> Branch:
@@ -144,7 +115,7 @@ def hull(branches: Iterable[Branch]) -> Branch:
     merged: Branch = {}
     for branch in branches:
         for name, new in branch.items():
-            if (old := merged.setdefault(name, new)) == new:
+            if (old := merged.setdefault(name, new)) is new or old == new:
                 continue
             values = [*old.choices, *new.choices]
             if ranges := {*old.ranges, *new.ranges}:
@@ -155,33 +126,52 @@ def hull(branches: Iterable[Branch]) -> Branch:
     return merged
 
 
-def _groups(name: str, paths: list[Path]) -> list[list[Path]]:
-    """The paths that have a parameter, in groups that took none of the same values."""
-    groups: list[list[Path]] = []
-    for path in paths:
-        if name not in path.taken:
+def _split(paths: list[Path], known: Branch) -> Iterator[Branch]:
+    """Divide the paths by the parameters that switch between them, as a decision tree does.
+
+    Each division covers all the values of its switch, so a wrong one hides no configuration.
+    The trial that follows it shows the real path, and that corrects it.
+    """
+    guides = [path for path in paths if path.own] or paths
+    shared = set.intersection(*(set(path.offered) for path in guides)) if guides else set()
+    common = hull({n: v for n, v in path.offered.items() if n in shared} for path in guides) | known
+    for name in sorted(_few(common), key=lambda name: (_variety(name, paths), common[name].size)):
+        if len(groups := _groups(name, paths)) < 2:
             continue
-        if path.taken[name].size > MOST_VALUES:
-            return []
-        values, joined = path.taken[name].values(), [path]
-        for group in list(groups):
-            if any(other.taken[name].matches(value) for other in group for value in values):
-                groups.remove(group)
-                joined = group + joined
-        groups.append(joined)
+        without = [path for path in paths if name not in path.taken]
+        unseen = {likeness(value): value for value in common[name].values()}
+        for taken, group in groups:
+            if values := [unseen.pop(key) for key in list(unseen) if key in taken]:
+                followed = group + without if any(path.own for path in group) else group
+                yield from _split(followed, known | _domains({name: values}))
+        if unseen:
+            yield common | _domains({name: list(unseen.values())})
+        return
+    overlaps = [len(path.offered.keys() & known.keys()) for path in guides]
+    likeliest = [path for path, each in zip(guides, overlaps, strict=True) if each == max(overlaps)]
+    yield from [path.offered | known for path in likeliest] or [known]
+
+
+def _groups(name: str, paths: list[Path]) -> list[tuple[set[Hashable], list[Path]]]:
+    """The paths in groups that took none of the same values of a parameter, with those values."""
+    groups: list[tuple[set[Hashable], list[Path]]] = []
+    for path in paths:
+        if taken := path.taken.get(name):
+            met = [group for group in groups if group[0] & taken]
+            groups = [group for group in groups if not group[0] & taken]
+            members = [member for _, group in met for member in group]
+            groups.append((taken.union(*(values for values, _ in met)), [*members, path]))
     return groups
 
 
-def _variety(name: str, paths: list[Path]) -> float:
-    """A true switch takes one value on each path; another parameter only seems one by chance."""
-    sizes = [(p.taken[name].size, p.offered[name].size) for p in paths if name in p.taken]
-    return float(sum(taken + offered / 1000 for taken, offered in sizes) / (len(sizes) or 1))
+def _variety(name: str, paths: list[Path]) -> int:
+    """A true switch tends to take one value on a path, where another parameter takes many."""
+    return max((len(path.taken.get(name, ())) for path in paths), default=0)
 
 
-def branch_of(distributions: Mapping[str, BaseDistribution]) -> Branch:
-    """Optuna's distributions as a branch of a `Space`."""
-    return _domains({name: values_of(each) for name, each in distributions.items()})
+def _few(branch: Branch) -> list[str]:
+    return [name for name, values in branch.items() if values.size <= MOST_VALUES]
 
 
-def _domains(values: Mapping[str, Iterable[Any]]) -> Branch:
+def _domains(values: Mapping[str, Any]) -> Branch:
     return Space(values).branches[0] if values else {}

@@ -60,14 +60,10 @@ def settled(trial: FrozenTrial) -> Configuration:
     return configuration_of({**trial.system_attrs.get("fixed_params", {}), **trial.params})
 
 
-def planned(trial: FrozenTrial) -> Configuration:
-    """What the sampler last meant a trial to suggest. An object is there as its repr."""
-    return Configuration.from_stored(trial.system_attrs.get(PLAN, {}))
-
-
 def intended(trial: FrozenTrial) -> Configuration:
-    """What is settled, and the plan for the rest."""
-    return Configuration(planned(trial) | settled(trial))
+    """What is settled, and the plan for the rest, in which an object is its repr."""
+    plan = Configuration.from_stored(trial.system_attrs.get(PLAN, {}))
+    return Configuration(plan | settled(trial))
 
 
 def store_plan(study: Study, trial: FrozenTrial, plan: Configuration) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from optuna import Study
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial
@@ -12,7 +13,7 @@ from optuna.trial import FrozenTrial
 from activmetal.history import Configuration, History, Space
 from activmetal.optuna.branches import Branch, Paths, branch_of, hull
 from activmetal.optuna.follower import Follower
-from activmetal.optuna.trials import configuration_of, intended, planned, settled, whole
+from activmetal.optuna.trials import configuration_of, intended, settled, whole
 from activmetal.search import Search
 
 EXPLORE_EVERY = 3
@@ -45,21 +46,31 @@ class Tuner(Follower):
         cost = self._lenient(price) if callable(price) else cost
         super().__init__(Search(history, space=self._outline, cost=cost, **options), sign)
         self._whole: set[int] = set()
+        self._plans: dict[int, tuple[Configuration, list[Branch]]] = {}
         self._onward: tuple[list[Branch], Space] | None = None
 
     def plan(
         self, study: Study, trial: FrozenTrial, name: str, distribution: BaseDistribution
     ) -> Configuration | None:
         """The trial's plan if the objective has kept to it, and otherwise a new one."""
-        if plan := planned(trial):
-            expected = self._paths.asked.get(frozenset(plan), {})
-            if expected.get(name) == distribution and intended(trial) == plan:
-                offered = Space(branch_of({name: distribution}))
-                if (value := offered.own_form(Configuration({name: plan[name]}))) in offered:
-                    return value
+        plan, branches = self._plans.get(trial.number, (Configuration(), []))
+        fixed = settled(trial)
+        if name in plan and Configuration(plan | fixed) == plan:
+            asked = branch_of({name: distribution})[name]
+            weighed = [
+                branch[name]
+                for branch in branches
+                if name in branch
+                and all(n in branch and branch[n].matches(fixed[n]) for n in fixed)
+            ]
+            if (value := asked.matches(plan[name])) and _cover(weighed, asked):
+                return Configuration({name: value[0]})
         return super().plan(study, trial, name, distribution)
 
     def _prepare(self, others: Sequence[FrozenTrial]) -> None:
+        for trial in others:
+            if trial.state.is_finished():
+                self._plans.pop(trial.number, None)
         shown = whole(others)
         self._paths.learn(shown)
         self._whole = {trial.number for trial in shown}
@@ -71,13 +82,15 @@ class Tuner(Follower):
     def _pick(
         self, trial: FrozenTrial, name: str, distribution: BaseDistribution
     ) -> Configuration | None:
-        branches = self._paths.onward({**trial.distributions, name: distribution}, settled(trial))
+        asked = branch_of({**trial.distributions, name: distribution})
+        branches = self._paths.onward(asked, settled(trial))
         if trial.number % EXPLORE_EVERY == EXPLORE_EVERY - 1:
             tried = [*(run.algorithm for run in self.search.runs), *self.search.pending]
             branches = self._paths.unexplored(branches, [*tried, settled(trial)]) or branches
         if self._onward is None or self._onward[0] != branches:
             self._onward = branches, Space(branches)  # The search is quicker in one that it knows.
         plan: Configuration | None = self.search.ask(within=self._onward[1])
+        self._plans[trial.number] = plan or Configuration(), branches
         return plan
 
     def _label(self, trial: FrozenTrial) -> Configuration | None:
@@ -95,8 +108,16 @@ class Tuner(Follower):
             try:
                 self._last_price = price(configuration)
             except KeyError:
-                if frozenset(configuration) in self._paths.asked:
+                if self._paths.has_shown(configuration):
                     raise
             return self._last_price
 
         return lenient
+
+
+def _cover(weighed: Sequence[Any], asked: Any) -> bool:
+    """Whether a plan weighed all that is asked for. A past that sampled a range lacks its ends."""
+    values = list(asked.choices)
+    for each in asked.ranges:
+        values += each.at(np.linspace(0.05, 0.95, 10))
+    return all(any(each.matches(value) for each in weighed) for value in values)
