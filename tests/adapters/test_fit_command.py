@@ -85,6 +85,12 @@ def test_fit_takes_weights_a_positive_label_and_kinds(cli, shop):
     assert joblib.load(result["model"]).best_score_ == result["score"]
 
 
+def test_the_baseline_of_f1_always_predicts_the_positive_class(cli, shop):
+    ended = cli("fit", shop, "--target", "late", "--scoring", "f1", *QUICK, "--json")
+    share = np.mean(SHOP["late"] == "yes")
+    assert json.loads(ended.out)["baseline"] == pytest.approx(2 * share / (1 + share), abs=0.01)
+
+
 def test_a_counter_of_sorted_noise_is_never_reported_as_skill(cli, shop):
     noise = pd.DataFrame({"invoice_no": 1000 + np.arange(N), "x": SIZE, "y": np.arange(N) < 75})
     noise.to_csv("noise.csv", index=False)

@@ -85,7 +85,10 @@ class Judge:
         varied = all(len(np.unique(self._target.values[fold])) > 1 for fold in folds)
         self._folds = folds if varied else [np.arange(len(rows))]
         self._weighted, self._decided = bool(np.ptp(self._target.weights)), False
-        self.baseline = self._try_out(scoring, np.tile(target.constant, (len(rows), 1)))
+        self.baseline = self._try_out(scoring, constant := np.tile(target.constant, (len(rows), 1)))
+        if self._decided and target.classes == 2:  # For F1, the rarer class may be the better one.
+            rarer = np.full(len(rows), 1 - target.constant.argmax())
+            self.baseline = max(self.baseline, float(np.mean(self.scores(constant, rarer))))
         self.tunable = self._decided and scoring not in UNTUNED
         self.foreign = not (target.classes or target.absolute or scoring in SQUARED)
 
