@@ -68,7 +68,7 @@ class HeldOut:
         if spent is not None and pairs.seconds is not None:
             seconds = pd.Series(np.where(pairs.failed, spent, pairs.seconds)[known])
             if seconds.notna().any():
-                self.seconds = seconds.fillna(seconds.median()).to_numpy(float)
+                self.seconds = np.asarray(seconds.fillna(seconds.median()), float)
 
     def search(self, past: History, cost: Cost = "evaluations", seed: int = 0) -> Search:
         """A search among the candidates, which knows `past` and the dataset's features."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from sklearn.utils import check_array
@@ -74,7 +75,7 @@ def find_column(name: Hashable, names: Collection[Hashable]) -> Hashable:
     """
     if name in names:
         return name
-    if isinstance(name, int) and 0 <= name < len(names):
+    if isinstance(name, int | np.integer) and 0 <= name < len(names):
         return list(names)[name]
     if len(alike := _alike(name, names)) != 1:
         raise InputError(f"there is no column {name!r}; {nearest(name, names)}")
