@@ -117,24 +117,27 @@ class Space:
             return []
         columns = [branch[name].near(centre[name], generator, spreads) for name in free]
         # A choice changes everything at once, so it changes less often than a number.
-        chances = [0.6 if branch[name].ranges else 0.15 for name in free]
-        moved = generator.random((len(spreads), len(free))) < chances
+        chances = [1 if branch[name].ranges else 0.25 for name in free]
+        # Some neighbours differ in one parameter, and some in all.
+        moved = generator.random((len(spreads), len(free))) < np.outer(
+            generator.random(len(spreads)), chances
+        )
         moved[np.arange(len(spreads)), generator.integers(len(free), size=len(spreads))] = True
-        return [
+        found = [
             Configuration(centre | dict(compress(zip(free, values, strict=True), row)))
             for values, row in zip(zip(*columns, strict=True), moved.tolist(), strict=True)
         ]
+        if len(self.branches) > 1:  # What suits the shared parameters may suit another branch.
+            for index in range(0, len(found), 8):
+                other = self.branches[generator.integers(len(self.branches))]
+                found[index] = _fitted_into(other, found[index], generator)
+        return found
 
     def closest(
         self, configuration: Mapping[str, Any], generator: np.random.Generator
     ) -> Configuration:
         """A configuration of the space that is like this one. What it lacks is drawn at random."""
-        branch = self._likest(configuration)
-        values = {}
-        for name, domain in branch.items():
-            kept = domain.closest(configuration[name]) if name in configuration else []
-            values[name] = (kept or domain.sample(generator, 1))[0]
-        return Configuration(values)
+        return _fitted_into(self._likest(configuration), configuration, generator)
 
     def own_form(self, configuration: Configuration) -> Configuration:
         """The same with the space's types and objects, such as 3.0 for 3, where it has them."""
@@ -178,6 +181,16 @@ def _domain(name: Any, values: Any) -> Domain:
         return Domain.given(values)
     except InputError as error:
         raise InputError(f"the space of {name!r}: {error}") from None
+
+
+def _fitted_into(
+    branch: Branch, configuration: Mapping[str, Any], generator: np.random.Generator
+) -> Configuration:
+    values = {}
+    for name, domain in branch.items():
+        kept = domain.closest(configuration[name]) if name in configuration else []
+        values[name] = (kept or domain.sample(generator, 1))[0]
+    return Configuration(values)
 
 
 def _agreement(branch: Branch, configuration: Mapping[str, Any]) -> int:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from activmetal.arrays import Floats
 from activmetal.configuration import as_label, likeness
 from activmetal.errors import InputError
 from activmetal.history import Configuration, History, Space
@@ -15,7 +16,16 @@ from activmetal.text import nearest
 
 LARGEST_LIST = 2000
 """A space of up to this many configurations is searched as a list."""
-PAST_PER_STUDY, MOST_PAST, RANDOM, CENTRES, NEIGHBOURS = 3, 200, 200, 4, 40
+PAST_PER_STUDY, MOST_PAST = 3, 64
+RANDOM = 128
+NEIGHBOURS = (80, 32, 16, 16, 16)
+"""Of the best result, the second best, and so on."""
+CLIMB = (0.3, 0.2, 0.1)
+"""The step sizes of the climb towards what the past studies agree on."""
+SPREAD = (0.01, 0.4)
+
+Promise = Callable[[Sequence[Configuration]], Floats | None]
+"""How good the past studies expect configurations to be, or None if they cannot tell."""
 
 
 def choose_among(
@@ -48,7 +58,7 @@ class Listed:
     def __contains__(self, algorithm: Hashable) -> bool:
         return algorithm in self.members
 
-    def pool(self, best_first: Sequence[Any], finished: int) -> Iterable[Any]:
+    def pool(self, best_first: Sequence[Any], tried: int, promise: Promise) -> Iterable[Any]:
         """The algorithms to weigh for the next pick."""
         return self.members
 
@@ -74,20 +84,23 @@ class Open:
 
     def __init__(self, history: History, space: Space, seed: int) -> None:
         self._history, self.space, self._seed = history, space, seed
+        self._suggested: list[Configuration] | None = None
 
     def __contains__(self, algorithm: Hashable) -> bool:
         """What the user ran and told counts, also where the search would not have proposed it."""
         return True
 
-    def pool(self, best_first: Sequence[Any], finished: int) -> Iterable[Any]:
-        """The past studies' best, random points, and neighbours of the best so far.
+    def pool(self, best_first: Sequence[Any], tried: int, promise: Promise) -> Iterable[Any]:
+        """What the past studies suggest, random points, and neighbours of the best so far.
 
         It depends only on the seed and the algorithms tried, so a resumed search repeats it.
         """
-        generator = np.random.default_rng([self._seed, finished])
-        pool = [*self._past_winners, *self.space.sample(generator, RANDOM)]
-        for centre in best_first[:CENTRES]:
-            spreads = np.geomspace(0.01, 0.3, NEIGHBOURS)
+        if self._suggested is None:
+            self._suggested = [*self._past_winners, *self._climb(promise)]
+        generator = np.random.default_rng([self._seed, tried])
+        pool = [*self._suggested, *self.space.sample(generator, RANDOM)]
+        for centre, count in zip(best_first, NEIGHBOURS, strict=False):
+            spreads = np.geomspace(*SPREAD, count)
             pool += self.space.neighbours(self._history.describe(centre), generator, spreads)
         return pool
 
@@ -102,6 +115,19 @@ class Open:
             _check_parameters(algorithm, [*self.space.branches, *self._history.configurations])
         return self.space.own_form(algorithm)
 
+    def _climb(self, promise: Promise) -> list[Configuration]:
+        """Each round's most promising configurations, which need not have been run by anyone."""
+        generator, found = np.random.default_rng(self._seed), []
+        pool = [*self._past_winners, *self.space.sample(generator, RANDOM)]
+        for spread in (*CLIMB, None):
+            if (values := promise(pool)) is None:
+                break
+            pool = [pool[index] for index in np.argsort(-values, kind="stable")[:8]]
+            found += pool
+            for centre in pool[:4] if spread else ():
+                pool += self.space.neighbours(centre, generator, np.full(32, spread))
+        return found
+
     @cached_property
     def _past_winners(self) -> list[Configuration]:
         runs, generator = self._history.arrays, np.random.default_rng(self._seed)
@@ -110,8 +136,8 @@ class Open:
         rank = np.arange(len(runs)) - np.searchsorted(runs.row, runs.row)
         order = np.lexsort((generator.random(len(runs)), rank))
         columns = dict.fromkeys(runs.column[order[rank[order] < PAST_PER_STUDY]].tolist())
-        past = self._history.configurations
-        return [self.space.closest(past[column], generator) for column in list(columns)[:MOST_PAST]]
+        past = [self._history.configurations[column] for column in list(columns)[:MOST_PAST]]
+        return [self.space.closest(winner, generator) for winner in past]
 
 
 def _loosely(configuration: Configuration) -> Hashable:

@@ -299,8 +299,8 @@ class Search:
         """Of the algorithms tried, those in `counted` are candidates, and the rest outsiders."""
         scored = [run for run in self._runs.values() if run.score is not None]
         scored.sort(key=lambda run: -self.history.sign * (run.score or 0))
-        pool = dict.fromkeys(choices.pool([run.algorithm for run in scored], len(self._runs)))
-        tried = self._runs | self._pending
+        tried, best_first = self._runs | self._pending, [run.algorithm for run in scored]
+        pool = dict.fromkeys(choices.pool(best_first, len(tried), self._tasks.promise))
         pool |= dict.fromkeys(algorithm for algorithm in tried if algorithm in counted)
         board = Board(*self._tasks(pool, tried), self.strategy, self.history.sign)
         for run in self._runs.values():
@@ -366,14 +366,12 @@ class Search:
             best = None if self._best is None else self._best.score
             if best is None or self.history.sign * (run.score - best) > 0:
                 self._best = run
-        if self.candidates is None:  # Each result calls for a new pool.
-            vars(self).pop("_board", None)
-        elif board := self._board_with(run.algorithm):
+        if board := self._board_with(run.algorithm):
             board.finish(run)
 
     def _board_with(self, algorithm: Hashable) -> Board | None:
-        """The board, if one is built. One that lacks this algorithm is dropped."""
-        if "_board" in vars(self) and self._board.models(algorithm):
+        """The board, if one is built. It is dropped if it lacks this one, or is a drawn pool."""
+        if "_board" in vars(self) and self.candidates and self._board.models(algorithm):
             return self._board
         vars(self).pop("_board", None)
         return None

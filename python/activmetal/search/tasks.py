@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -84,6 +84,15 @@ class Tasks:
         points = self._encoder([self._history.describe(name) for name in names])
         filled = Filled(self._past, points, self._runs_of(names))
         return names, replace(task, runs=filled.runs, filled=filled)
+
+    def promise(self, configurations: Sequence[Configuration]) -> Floats | None:
+        """The past studies' mean warped score at each, less their failures; None without any."""
+        past = self._past
+        if past.scores is None:
+            return None
+        coordinates = past.embedding(self._encoder(configurations))
+        mean: Floats = past.scores(coordinates).mean(axis=0)
+        return mean - np.ptp(mean) * past.failure_rate(coordinates)
 
     def _runs_of(self, names: list[Any]) -> Runs:
         """The past runs of exactly these algorithms."""

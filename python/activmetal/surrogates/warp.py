@@ -5,6 +5,7 @@ import numpy as np
 from activmetal.arrays import Floats, Indices
 
 DRAWS = 32
+RANKS = 0.5
 
 
 def warped(scores: Floats, mean: Floats, root: Floats | float) -> Floats:
@@ -31,7 +32,7 @@ def warped(scores: Floats, mean: Floats, root: Floats | float) -> Floats:
     beyond = np.log(np.maximum(gaps, typical)) - np.log(typical)
     gaps = np.minimum(gaps, typical) / typical + np.log1p(beyond)
     by_gap = by_rank.mean() + (gaps.mean() - gaps) * by_rank.std() / gaps.std()
-    blend: Floats = (by_rank + by_gap) / 2
+    blend: Floats = RANKS * by_rank + (1 - RANKS) * by_gap
     return blend
 
 
