@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from logs import regrets
 from objectives import FITTED, family
-from suite import print_markdown
 from tuners import CACHE, PEERS, Problem, cached, ours, scores_of, tpe
 
+import activmetal as am
 from activmetal import plots
 
 FIGURE = Path(__file__).resolve().parents[1] / "docs" / "figures" / "tuning.png"
@@ -111,7 +111,7 @@ def report(table):
             "" if np.isnan(cell[0]) else "{:.3f}; {:.2f} ({:.2f} to {:.2f})".format(*cell)
             for cell in cells
         ]
-    print_markdown(pd.DataFrame(rows, figures.columns).T.rename_axis("tuner"))
+    print(am.format_table(pd.DataFrame(rows, figures.columns).T.rename_axis("tuner"), "markdown"))
 
 
 def draw(fitted, live):
@@ -142,6 +142,7 @@ if __name__ == "__main__":
     for title, part in {"all": table, "fitted": fitted, "live": live}.items():
         print(f"{title}\n")
         report(part)
-    by_family = figures_of(table).groupby(["tuner", "family"], sort=False).mean()
-    print_markdown(by_family.loc["activmetal"] / by_family.loc["TPESampler"], 2)
+    by_family = figures_of(table).groupby(["tuner", "family"]).mean()
+    ratios = by_family.loc["activmetal"] / by_family.loc["TPESampler"]
+    print(am.format_table(ratios, "markdown", decimals=2))
     draw(fitted, live)

@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from logs import ABOUT, Log, regrets
-from suite import geometric_mean, print_markdown
+from scipy import stats
 from tuners import CACHE, PEERS, Problem, cached, history_of, scores_of
 
 import activmetal as am
 
 TRIALS = 20
+LISTED = [name for name in PEERS if name != "GPSampler"]
 
 
 def nearest_untried(domain, configs, scores):
@@ -70,7 +71,7 @@ def mean_regret(log, found):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, default=CACHE)
-    parser.add_argument("--tuners", nargs="+", default=[*PEERS, "activmetal"])
+    parser.add_argument("--tuners", nargs="+", default=[*LISTED, "activmetal"])
     parser.add_argument(
         "--others", action="store_true", help="hold out the datasets not listed; activmetal only"
     )
@@ -89,5 +90,5 @@ if __name__ == "__main__":
                 found = of_ours(log, others if args.others else log.held_out)
             row[name] = mean_regret(log, found)
     table = pd.DataFrame(table).T.rename_axis("log")
-    table.loc["geometric mean"] = geometric_mean(table)
-    print_markdown(table, 3)
+    table.loc["geometric mean"] = stats.gmean(table)
+    print(am.format_table(table, "markdown", decimals=3))

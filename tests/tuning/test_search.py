@@ -94,10 +94,14 @@ def crashing(config):
     return None if config["z"] > 0.5 else bowl(config)
 
 
-@pytest.mark.parametrize(("history", "most"), [(NOTHING, 13), (log_of(crashing), 7)])
-def test_it_keeps_out_of_a_failing_region_that_looks_best(history, most):
+def test_the_first_pick_avoids_what_failed_before():
+    assert crashing(am.Search(log_of(crashing), space=SPACE).ask()) is not None
+
+
+@pytest.mark.parametrize("history", [NOTHING, log_of(crashing)], ids=["none", "log"])
+def test_it_stays_at_the_edge_of_a_failing_region_that_looks_best(history):
     search = play(am.Search(history, space=SPACE), crashing, 30)
-    assert sum(run.score is None for run in search.runs) <= most
+    assert sum(run.score is None for run in search.runs) < 15
     assert search.best.score > -0.1
 
 

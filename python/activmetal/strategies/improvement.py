@@ -13,7 +13,7 @@ WEIGHT = 0.6
 HANDOVER = (15, 40)
 """The numbers of scores between which the votes fade."""
 SUCCESS_POWER = 3
-FS = 1
+FS = 0
 XI = 0
 _LEADS = np.linspace(-6, 6, 241)
 _LOG_GAINS = np.log(

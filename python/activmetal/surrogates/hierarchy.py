@@ -10,8 +10,8 @@ import numpy.typing as npt
 from activmetal.arrays import Floats
 from activmetal.surrogates.kernel import Basis, Kernel, Sample
 
-FEATURES = 160
-KERNEL_RUNS, KERNEL_RUNS_EACH = 800, 64
+FEATURES = 128
+KERNEL_RUNS, KERNEL_RUNS_EACH = 600, 64
 """The runs that a kernel is fitted to, in all and from one study."""
 SHARED_RUNS = 10_000
 """The runs that the trend and the covariance are learned from."""
