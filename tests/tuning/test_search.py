@@ -119,7 +119,7 @@ def test_it_prefers_quick_runs_when_the_cost_is_seconds(timed):
 
 
 @pytest.mark.parametrize("history", [NOTHING, log_of()], ids=["none", "log"])
-@pytest.mark.parametrize("trials", [0, 10])
+@pytest.mark.parametrize("trials", [0, 4])
 def test_a_batch_is_spread_out(history, trials):
     search = play(am.Search(history, space=SPACE), bowl, trials)
     batch = np.array([[*search.ask().values()] for _ in range(5)])

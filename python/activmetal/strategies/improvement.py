@@ -13,8 +13,6 @@ WEIGHT = 0.6
 HANDOVER = (15, 40)
 """The numbers of scores between which the votes fade."""
 SUCCESS_POWER = 3
-FS = 0
-XI = 0
 _LEADS = np.linspace(-6, 6, 241)
 _LOG_GAINS = np.log(
     [
@@ -41,10 +39,13 @@ def by_parameters(task: Task, progress: Progress, cost_weight: float) -> Floats 
     priority: Floats = SUCCESS_POWER * np.log(1.001 - study.failure_rate())
     if len(progress.scored) or len(unscored):
         mean, deviation = study.expecting_little(unscored)
-        deviation = np.sqrt(deviation**2 - (1 - FS) * study._process.kernel.noise + 1e-9)
+        # Noise can be won by running next to the best again and again, which never finds a
+        # better region. So every other pick counts on none.
+        if (len(progress.finished) + len(progress.pending)) % 2:
+            deviation = np.sqrt(np.maximum(deviation**2 - study.noise, 1e-9))
         share = history_share(task, progress) if len(filled.normal) else 0
         weight = 1 - share * (1 - WEIGHT)
-        priority += weight * (np.log(deviation) + log_gain((mean - study.best - XI) / deviation))
+        priority += weight * (np.log(deviation) + log_gain((mean - study.best) / deviation))
     if task.cost == "seconds" and task.times.seconds is None:
         priority -= cost_weight * study.log_seconds()
     return priority

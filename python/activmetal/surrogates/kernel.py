@@ -115,15 +115,15 @@ class Kernel:
         squares += np.square(right).sum(axis=1)
         return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
-    def fitted(self, samples: Sequence[Sample], firmness: float = 1.0) -> Kernel:
-        """The most probable kernel, under log-normal priors of this precision around this one.
+    def fitted(self, samples: Sequence[Sample]) -> Kernel:
+        """The most probable kernel, under standard log-normal priors around this one.
 
         The steps follow the gradient's signs alone (Rprop), so a few are enough at any scale.
         """
         start = np.log([*self.relevance, self.variance, self.noise])
         kernel, logs, step, before = self, start, np.full(len(start), 0.4), np.zeros(len(start))
         for _ in range(STEPS):
-            slope = sum(map(kernel.gradient, samples)) - firmness * (logs - start)
+            slope = sum(map(kernel.gradient, samples)) - (logs - start)
             signs = np.sign(slope.round(9))
             step = np.minimum(step * np.where(signs * before < 0, 0.5, 1.2), 0.7)
             logs, before = logs + signs * step, signs

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from activmetal.arrays import Floats, Indices
-from activmetal.surrogates.kernel import Embedding, Kernel, Sample
+from activmetal.surrogates.kernel import Kernel, Sample
 from activmetal.surrogates.studies import Filled
 from activmetal.surrogates.task import Progress
 from activmetal.surrogates.warp import Unwarp, best_and_spread, warped
@@ -16,8 +16,8 @@ MOST_RESULTS, KERNEL_RESULTS = 200, 72
 FEWEST_TO_FIT = 5
 SLOPE_VARIANCE = 0.25
 """Of the factor on the past studies' mean. At -1 the history is reversed."""
-FIRMNESS = 1.0
 NOISE = 0.03
+"""Without a past, and before it is fitted."""
 
 
 class Process:
@@ -49,7 +49,7 @@ class Process:
             columns, shapes = columns[some], self._directions[:, columns[some]]
             left = values[some] - self.mean[columns]
             self.kernel = self.kernel.fitted(
-                [Sample(self.coordinates[columns], left, shapes.T @ shapes)], FIRMNESS
+                [Sample(self.coordinates[columns], left, shapes.T @ shapes)]
             )
 
     def posterior(self, columns: Indices, values: Floats) -> tuple[Floats, Floats]:
@@ -73,13 +73,13 @@ class NewStudy:
     Attributes:
         mean: Of a new run's warped score, for each column.
         deviation: The same, noise included.
+        noise: The part of that variance which no further result would remove.
         best: The best warped score so far, or the best mean before any.
     """
 
     def __init__(self, filled: Filled, progress: Progress) -> None:
         self._filled, self._progress = filled, progress
-        self._embedding = Embedding(filled.points, filled.past.categorical, by_rank=False)
-        self._coordinates = self._embedding(filled.points)
+        self._embedding, self._coordinates = filled.placed
         self._process = process = self._prior()
         scored = progress.scored
         self._columns = scored[best_and_spread(progress.scores[scored], MOST_RESULTS)]
@@ -89,8 +89,12 @@ class NewStudy:
             self._values = warped(scores, mean, process.root(self._columns))
             if np.ptp(self._values):
                 process.fit(self._columns, self._values)
+        self.noise = process.kernel.noise
         self.mean, self.deviation = process.posterior(self._columns, self._values)
-        self.best = float((self._values if len(scored) else self.mean).max())
+        # A result from outside the candidates teaches, but is not the one to beat.
+        limit = np.inf if progress.best is None else progress.scores[progress.best]
+        reached = self._values[progress.scores[self._columns] <= limit]
+        self.best = float((reached if len(reached) else self.mean).max())
 
     def in_units(self, values: Floats) -> Floats:
         """Warped scores as scores, once there is one."""

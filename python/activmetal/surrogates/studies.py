@@ -154,6 +154,12 @@ class Filled:
         self.normal = past.scores(self._coordinates) if past.scores else np.empty((0, len(points)))
 
     @cached_property
+    def placed(self) -> tuple[Embedding, Floats]:
+        """The points' own embedding, with what the past never varied, and their coordinates."""
+        embedding = Embedding(self.points, self.past.categorical, by_rank=False)
+        return embedding, embedding(self.points)
+
+    @cached_property
     def runs(self) -> Runs:
         """A run for each cell that is known or filled, without times."""
         scores, exact = np.full(self._exact.shape, np.nan), self._exact

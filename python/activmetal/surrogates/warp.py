@@ -5,7 +5,6 @@ import numpy as np
 from activmetal.arrays import Floats, Indices
 
 DRAWS = 32
-RANKS = 0.5
 
 
 def warped(scores: Floats, mean: Floats, root: Floats | float) -> Floats:
@@ -32,7 +31,7 @@ def warped(scores: Floats, mean: Floats, root: Floats | float) -> Floats:
     beyond = np.log(np.maximum(gaps, typical)) - np.log(typical)
     gaps = np.minimum(gaps, typical) / typical + np.log1p(beyond)
     by_gap = by_rank.mean() + (gaps.mean() - gaps) * by_rank.std() / gaps.std()
-    blend: Floats = RANKS * by_rank + (1 - RANKS) * by_gap
+    blend: Floats = (by_rank + by_gap) / 2
     return blend
 
 
