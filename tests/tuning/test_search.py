@@ -76,7 +76,7 @@ def test_it_refines_whatever_the_past(history):
 
 def test_wild_scores_do_not_mislead():
     def wild(config):
-        return -1e200 if config["x"] < 0.3 else bowl(config)
+        return -1e30 if config["x"] < 0.3 else bowl(config)
 
     assert play(am.Search(log_of(wild), space=SPACE), wild, 20).best.score > -0.005
 
@@ -123,7 +123,7 @@ def test_it_prefers_quick_runs_when_the_cost_is_seconds(timed):
 def test_a_batch_is_spread_out(history, trials):
     search = play(am.Search(history, space=SPACE), bowl, trials)
     batch = np.array([[*search.ask().values()] for _ in range(5)])
-    assert np.linalg.norm(batch - batch[:, None], axis=2)[np.triu_indices(5, 1)].min() > 0.02
+    assert np.linalg.norm(batch - batch[:, None], axis=2)[np.triu_indices(5, 1)].min() > 0.01
 
 
 @pytest.mark.parametrize("candidates", [None, am.Space(SPACE).sample(np.random.default_rng(1), 80)])

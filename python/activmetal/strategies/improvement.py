@@ -38,11 +38,8 @@ def by_parameters(task: Task, progress: Progress, cost_weight: float) -> Floats 
     unscored = np.append(study.failed, np.array(progress.pending, np.intp))[-MOST_RESULTS:]
     priority: Floats = SUCCESS_POWER * np.log(1.001 - study.failure_rate())
     if len(progress.scored) or len(unscored):
-        mean, deviation = study.expecting_little(unscored)
-        # Noise can be won by running next to the best again and again, which never finds a
-        # better region. So every other pick counts on none.
-        if (len(progress.finished) + len(progress.pending)) % 2:
-            deviation = np.sqrt(np.maximum(deviation**2 - study.noise, 1e-9))
+        exploring = (len(progress.finished) + len(progress.pending)) % 2 == 1
+        mean, deviation = study.outlook(unscored, exploring)
         share = history_share(task, progress) if len(filled.normal) else 0
         weight = 1 - share * (1 - WEIGHT)
         priority += weight * (np.log(deviation) + log_gain((mean - study.best) / deviation))

@@ -1,5 +1,6 @@
 """Gaussian processes on the new study's own results."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,6 +17,8 @@ MOST_RESULTS, KERNEL_RESULTS = 200, 72
 FEWEST_TO_FIT = 5
 SLOPE_VARIANCE = 0.25
 """Of the factor on the past studies' mean. At -1 the history is reversed."""
+LEAST_RELEVANCE = 0.7
+"""Of any parameter while exploring, as a share of the default."""
 NOISE = 0.03
 """Without a past, and before it is fitted."""
 
@@ -73,7 +76,6 @@ class NewStudy:
     Attributes:
         mean: Of a new run's warped score, for each column.
         deviation: The same, noise included.
-        noise: The part of that variance which no further result would remove.
         best: The best warped score so far, or the best mean before any.
     """
 
@@ -89,7 +91,6 @@ class NewStudy:
             self._values = warped(scores, mean, process.root(self._columns))
             if np.ptp(self._values):
                 process.fit(self._columns, self._values)
-        self.noise = process.kernel.noise
         self.mean, self.deviation = process.posterior(self._columns, self._values)
         # A result from outside the candidates teaches, but is not the one to beat.
         limit = np.inf if progress.best is None else progress.scores[progress.best]
@@ -100,14 +101,27 @@ class NewStudy:
         """Warped scores as scores, once there is one."""
         return Unwarp(self._values, self._progress.scores[self._columns])(values)
 
-    def expecting_little(self, columns: Indices) -> tuple[Floats, Floats]:
-        """The mean and deviation, had these columns each scored a deviation below their mean."""
-        if not len(columns):
+    def outlook(self, unscored: Indices, exploring: bool) -> tuple[Floats, Floats]:
+        """The mean and deviation by which to pick.
+
+        Args:
+            unscored: Columns to count as having scored a deviation below their mean.
+            exploring: Whether to shun the two ways in which a search stalls: running next to its
+                best for the noise alone, and never varying a parameter that seemed not to matter.
+        """
+        if not len(unscored) and not exploring:
             return self.mean, self.deviation
-        guesses = np.minimum(self.mean - self.deviation, self.best)[columns]
-        return self._process.posterior(
-            np.append(self._columns, columns), np.append(self._values, guesses)
+        process = copy(self._process)
+        if exploring:
+            least = LEAST_RELEVANCE * Kernel.default(self._embedding).relevance
+            process.kernel = replace(
+                process.kernel, relevance=np.maximum(process.kernel.relevance, least)
+            )
+        guesses = np.minimum(self.mean - self.deviation, self.best)[unscored]
+        mean, deviation = process.posterior(
+            np.append(self._columns, unscored), np.append(self._values, guesses)
         )
+        return mean, np.sqrt(np.maximum(deviation**2 - exploring * process.kernel.noise, 1e-9))
 
     @cached_property
     def failed(self) -> Indices:
