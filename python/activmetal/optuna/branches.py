@@ -115,7 +115,8 @@ def hull(branches: Iterable[Branch]) -> Branch:
     merged: Branch = {}
     for branch in branches:
         for name, new in branch.items():
-            if (old := merged.setdefault(name, new)) is new or old == new:
+            merged.setdefault(name, new)
+            if (old := merged[name]) is new or old == new:
                 continue
             values = [*old.choices, *new.choices]
             if ranges := {*old.ranges, *new.ranges}:

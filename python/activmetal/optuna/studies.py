@@ -68,11 +68,11 @@ def by_value(log: History, param: str, datasets: Iterable[object]) -> History:
     means = runs.groupby([*pair, "algorithm"], sort=False)["score"].mean()
     scores = means.groupby(pair, sort=False).agg("max" if log.sign > 0 else "min")
     seconds = runs.groupby(pair, sort=False)["seconds"].mean()
-    axes = {"index": list(datasets), "columns": list(runs["value"].dropna().unique())}
+    rows, columns = list(datasets), list(runs["value"].dropna().unique())
     return History(
-        scores.unstack().reindex(**axes).rename_axis(index=None, columns=None),
+        scores.unstack().reindex(rows, columns=columns).rename_axis(index=None, columns=None),
         log.direction,
-        seconds.unstack().reindex(**axes),
+        seconds.unstack().reindex(rows, columns=columns),
     )
 
 
