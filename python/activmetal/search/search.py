@@ -68,7 +68,7 @@ class Search:
             tuple(self._choices.members) if isinstance(self._choices, Listed) else None
         )
         self._cost, self._features, self._seed = cost, features, seed
-        self._within: tuple[Space | None, Listed | Open] | None = None
+        self._within: tuple[Space, Listed | Open] | None = None
         self._check_units = advice.UnitCheck(history)
         self._tasks = Tasks(history, self.candidates, self.space, cost, features, seed)
         self._runs: dict[Hashable, Run] = {}
@@ -292,7 +292,7 @@ class Search:
         if self.space is None:
             raise InputError("only a search over a space can ask within another")
         if self._within is None or self._within[0] is not space:
-            self._within = choose_among(self.history, None, space, self._seed)
+            self._within = space, choose_among(self.history, None, space, self._seed)[1]
         return self._new_board(self._within[1], self._runs | self._pending)
 
     def _new_board(self, choices: Listed | Open, counted: Container[Any]) -> Board:
