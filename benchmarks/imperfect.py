@@ -37,6 +37,7 @@ SPOILERS = {
 
 def replay(search, truth):
     """Answer each ask from the record, and yield the number of scores told."""
+    truth = dict(truth.items())
     for count, name in enumerate(iter(search.ask, None), 1):
         search.tell(name, truth[name])
         yield count
@@ -52,16 +53,29 @@ def grown(scores, direction):
     return history
 
 
-def cases(history, count, seed):
+def cases(history, count, seed, kinds=(*SPOILERS, "grown")):
     """The kind, a history of that kind, and a new dataset's scores; `count` of each kind."""
     rng = np.random.default_rng(seed)
     scores = history.scores.sample(frac=1, random_state=rng)
     new = [scores.iloc[row].dropna() for row in range(min(count, len(scores)))]
     new = [truth for truth in new if len(truth) > 4 and truth.nunique() > 1]
-    for kind, spoil in SPOILERS.items():
+    for kind in kinds:
+        if kind == "grown":
+            source = scores.iloc[max(len(scores) - GROWN_ROWS, 8) :]
+            past = grown(source, history.direction)
+            yield from ((kind, past, truth) for truth in new if truth.name not in source.index)
+            continue
         for truth in new:
-            past = spoil(scores.drop(truth.name), history.sign, rng)
+            past = SPOILERS[kind](scores.drop(truth.name), history.sign, rng)
             yield kind, am.History(past, history.direction), truth
-    source = scores.iloc[max(len(scores) - GROWN_ROWS, 8) :]
-    past = grown(source, history.direction)
-    yield from (("grown", past, truth) for truth in new if truth.name not in source.index)
+
+
+def interval_figures(ranking, truth):
+    """The share of 80 % intervals that cover, and their interval score in deviations of the row.
+
+    The score is the width plus ten times any miss. It is capped, or one wild row would decide it.
+    """
+    true, low, high = truth.reindex(ranking.index).to_numpy(), ranking.low, ranking.high
+    miss = np.maximum(low - true, 0) + np.maximum(true - high, 0)
+    score = (high - low + 10 * miss).mean() / truth.std()
+    return {"covered": (miss == 0).mean(), "score": min(score, 15)}

@@ -14,11 +14,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
-from suite import DATA, print_markdown, suite
+from suite import DATA, print_markdown
 
 import activmetal as am
 
 SHAPES = [(30, 20), (1000, 10_000), (10_000, 300)]
+SPARSE = [(500, 20_000, 100_000), (9900, 9900, 19_800)]
 
 
 def generated(rows, columns, holes=0.2):
@@ -32,6 +33,14 @@ def generated(rows, columns, holes=0.2):
     return am.History(pd.DataFrame(scores, *names, copy=False), "maximize", seconds)
 
 
+def sparse(rows, columns, runs):
+    rng = np.random.default_rng(7)
+    dataset, algorithm = np.arange(runs) % rows, rng.permutation(runs) % columns
+    score = rng.normal(size=rows)[dataset] + rng.normal(size=columns)[algorithm]
+    table = {"dataset": dataset, "algorithm": algorithm, "seconds": rng.lognormal(size=runs)}
+    return pd.DataFrame(table | {"score": score + rng.normal(size=runs)})
+
+
 def milliseconds(call):
     start = time.perf_counter()
     call()
@@ -39,9 +48,8 @@ def milliseconds(call):
 
 
 def time_search(history, count, cost="evaluations"):
-    """Set-up includes the first ask."""
-    row = history.scores.iloc[0].to_dict()
-    history = history.without(history.scores.index[:1])
+    """Set-up includes the first ask. The scores told are drawn from the history's."""
+    rng = np.random.default_rng(0)
     am.Search(am.make_artificial()).ask()
     search = None
 
@@ -51,11 +59,12 @@ def time_search(history, count, cost="evaluations"):
         step()
 
     def step():
-        name = search.ask()
-        search.tell(name, row[name], 1.0)
+        search.tell(search.ask(), rng.choice(history.arrays.score), 1.0)
 
     times = {"set-up": milliseconds(start)}
-    times["ask + tell"] = np.mean([milliseconds(step) for _ in range(min(count, len(row) - 2))])
+    times["ask + tell"] = np.mean(
+        [milliseconds(step) for _ in range(min(count, len(search.candidates) - 2))]
+    )
     times["ranking"] = milliseconds(search.ranking)
     times["chance_of_better"] = milliseconds(search.chance_of_better)
     return times
@@ -90,13 +99,12 @@ def searches():
     for shape in SHAPES:
         cases["{} × {}".format(*shape)] = [*shape, "evaluations"]
         cases["{} × {}, by seconds".format(*shape)] = [*shape, "seconds"]
+    cases |= {"{} × {}, {} runs".format(*shape): ["sparse", *shape] for shape in SPARSE}
     for name, arguments in cases.items():
         _, megabytes, output = measure(__file__, *arguments)
         rows[name] = json.loads(output) | {"MB": round(megabytes)}
-    print("Milliseconds. Targets: openml 30 and 0.7; the large ones 5,000, 100 and 1,000 MB.\n")
-    print_markdown(pd.DataFrame(rows).T.rename_axis("history"), 2)
-    seconds = sum(milliseconds(lambda h=h: am.leave_one_out(h, ["auto"])) for h in suite().values())
-    print(f"The whole suite for auto, in one process: {seconds / 1000:.0f} s (target 120)\n")
+    print("Milliseconds, and the peak memory.\n")
+    print_markdown(pd.DataFrame(rows).T.rename_axis("history"), 1)
 
 
 def commands(folder):
@@ -131,7 +139,6 @@ def commands(folder):
     cases |= {f"activmetal {line}": ["-m", "activmetal", *line.split()] for line in lines}
     rows = {name: measure(*arguments, folder=folder)[:2] for name, arguments in cases.items()}
     table = pd.DataFrame(rows, ["seconds", "MB"]).T.astype({"MB": int})
-    print("Targets: import 0.5 s, --help 0.2 s, paper 20 s and 500 MB.\n")
     print_markdown(table.rename_axis("command"), 2)
 
 
@@ -139,8 +146,13 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["openml"]:
             print(json.dumps(time_search(am.load_history("openml"), 292)))
+        case ["sparse", *shape]:
+            history = am.History.from_runs(sparse(*map(int, shape)), "maximize")
+            print(json.dumps(time_search(history, 10, "seconds")))
         case [rows, columns, cost]:
-            print(json.dumps(time_search(generated(int(rows), int(columns)), 100, cost)))
+            print(json.dumps(time_search(generated(int(rows), int(columns)), 40, cost)))
+        case ["searches"]:
+            searches()
         case _:
             searches()
             with tempfile.TemporaryDirectory() as scratch:

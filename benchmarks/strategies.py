@@ -1,6 +1,7 @@
-"""The default strategy against the baselines: by evaluations, by seconds, and with holes.
+"""The default strategy against the baselines: by evaluations, by seconds, with holes, by features.
 
-Prints the tables of docs/benchmarks.md and draws its figures. Takes about five CPU minutes.
+Prints the tables of docs/benchmarks/strategies.md and draws its figure. All parts together take
+about ten CPU minutes.
 """
 
 import argparse
@@ -8,11 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from suite import geometric_mean, heavy_tailed, print_markdown, suite
+from suite import featured, heavy_tailed, print_markdown, shipped, suite, timed
 
 import activmetal as am
 from activmetal import plots
-from activmetal.plots.curves import draw_lines
 from activmetal.strategies import Portfolio
 
 FIGURES = Path(__file__).resolve().parents[1] / "docs" / "figures"
@@ -24,7 +24,6 @@ STRATEGIES = {
     "portfolio": "portfolio",
     "auto": "auto",
 }
-RIVALS = ["cofirank", "range portfolio", "portfolio"]
 
 
 class CheapestFirst:
@@ -33,115 +32,63 @@ class CheapestFirst:
         return lambda progress: priority
 
 
-def table_of(results, metric="regret"):
-    table = pd.DataFrame({name: result.summary()[metric] for name, result in results.items()}).T
-    table.loc["geometric mean"] = geometric_mean(table)
-    return table.rename_axis("history")
+def cheap_are_good(history):
+    """The same scores, with the columns of times dealt out so that better means quicker."""
+    by_score = (history.sign * history.scores).rank(axis=1, pct=True).mean().rank(method="first")
+    by_time = np.argsort(-history.seconds.rank(axis=1, pct=True).mean().to_numpy())
+    seconds = history.seconds.to_numpy()[:, by_time[by_score.to_numpy(int) - 1]]
+    return am.History(history.scores, history.direction, seconds)
 
 
-def mean_curves(result):
-    return result.curves.pivot_table("regret", "evaluations", "strategy", sort=False)
+def evaluations(strategies, jobs):
+    result = am.leave_one_out(suite(), strategies, jobs, max_evals=20, unit="history")
+    print_markdown(result.by_history(), 3)
+    if len(strategies) > 1:
+        print_markdown(result.tests(baseline="auto"))
+        plots.save(result.plot(), FIGURES / "regret.png")
 
 
-def evaluations_to_match(result):
-    """As a share of each baseline's min(20, columns / 2), or of the fewer that it needs itself."""
-    curves = mean_curves(result)
-    goals = curves.loc[min(20, result.history.scores.shape[1] // 2)]
+def others(strategies, jobs):
+    result = am.leave_one_out(heavy_tailed() | shipped(), strategies, jobs, max_evals=20)
+    print_markdown(result.by_history(), 3)
 
-    def needed(name, goal):
-        reached = curves.index[curves[name] <= goal + 1e-12]
-        return reached[0] if len(reached) else np.nan
 
-    return {
-        name: (needed("auto", goal), needed(name, goal))
-        for name, goal in goals.drop("auto").items()
+def seconds(strategies, jobs):
+    strategies = {"cheapest first": CheapestFirst()} | strategies
+    small = {name: each for name, each in (timed() | shipped()).items() if len(each.datasets) <= 50}
+    dealt = {f"{name}, cheap are good": cheap_are_good(each) for name, each in small.items()}
+    for histories in (timed(), shipped() | dealt):
+        result = am.leave_one_out(histories, strategies, jobs, cost="seconds")
+        print_markdown(result.by_history("timed_regret"), 3)
+
+
+def holes(strategies, jobs):
+    rows = {
+        share: am.leave_one_out(suite(), strategies, jobs, max_evals=20, hide=share).by_history()
+        for share in (0.5, 0.8)
     }
+    print_markdown(pd.concat(rows, names=["hidden"]).xs("geometric mean", level=1), 3)
 
 
-def by_evaluations(histories, jobs):
-    results = {
-        name: am.leave_one_out(history, STRATEGIES, jobs, max_evals=40)
-        for name, history in histories.items()
-    }
-    table = table_of(results)
-    table["auto / best rival"] = table["auto"] / table[RIVALS].min(axis=1)
-    print("regret@20. Target: 0.087, goal 0.076; no ratio above 1.1.\n")
-    print_markdown(table)
-    return results
+def features(strategies, jobs):
+    rows = {}
+    for name, history in featured().items():
+        plain = am.History(history.scores, history.direction)
+        for label, each in (("without", plain), ("with", history)):
+            result = am.leave_one_out(each, ["auto"], jobs, max_evals=20)
+            first = result.curves.query("evaluations == 1").regret.mean()
+            rows[name, label] = {"first pick": first, "regret@20": result.summary().regret.item()}
+    print_markdown(pd.DataFrame(rows).T.rename_axis(["log", "features"]), 3)
 
 
-def print_matches(results):
-    pairs = pd.DataFrame({name: evaluations_to_match(each) for name, each in results.items()}).T
-    table = pairs.map(lambda pair: f"{pair[0]} / {pair[1]}").astype(object)
-    table.loc["geometric mean"] = geometric_mean(pairs.map(lambda pair: pair[0] / pair[1]))
-    print("Evaluations to the baseline's regret: auto's / its own. Goal: 0.5 of the portfolio.\n")
-    print_markdown(table.rename_axis("history"), 2)
-
-
-def by_seconds(histories, jobs):
-    strategies = {name: name for name in ("random", "cofirank", "portfolio")}
-    strategies |= {"cheapest first": CheapestFirst(), "auto": "auto"}
-    results = {
-        name: am.leave_one_out(history, strategies, jobs, cost="seconds")
-        for name, history in histories.items()
-        if history.seconds is not None
-    }
-    print("Timed regret. Target: 0.110, goal 0.093.\n")
-    print_markdown(table_of(results, "timed_regret"), 3)
-    return results
-
-
-def with_holes(histories, complete, jobs):
-    rows = {0: table_of(complete).iloc[-1]}
-    for percent in (50, 80):
-        results = {
-            name: am.leave_one_out(history, STRATEGIES, jobs, max_evals=20, hide=percent / 100)
-            for name, history in histories.items()
-        }
-        rows[percent] = table_of(results).iloc[-1]
-    table = pd.DataFrame(rows).T.rename_axis("% hidden")
-    print("regret@20 with part of each history hidden. Target: auto is lowest.\n")
-    print_markdown(table)
-    figure = plots.new_figure(6.0, 3.8)
-    axes = figure.add_subplot(xlabel="% of the history hidden", ylabel="regret@20, 12 histories")
-    draw_lines(axes, table, marker="o")
-    axes.set(xscale="linear", xticks=list(rows), xlim=(-3, 112), ylim=(0, None))
-    plots.save(figure, FIGURES / "holes.png")
-
-
-def draw_headline(evaluated, timed):
-    figure = plots.new_figure(10.4, 3.8)
-    left, right = figure.subplots(1, 2)
-    horizon = pd.RangeIndex(1, 21)
-    curves = [mean_curves(result).reindex(horizon).ffill() for result in evaluated.values()]
-    draw_lines(left, (sum(curves) / len(curves)).drop(columns="range portfolio"))
-    left.set(
-        xlabel="evaluations", ylabel="mean regret", title="12 public histories", ylim=(0, None)
-    )
-    curves = [
-        r.timed_curves.pivot_table("regret", "budget", "strategy", sort=False)
-        for r in timed.values()
-    ]
-    mean = sum(curves) / len(curves)
-    draw_lines(right, mean.set_axis(100 * mean.index))
-    right.set(
-        xlabel="% of the seconds that all runs take", title="the 2 with run times", ylim=(0, None)
-    )
-    plots.save(figure, FIGURES / "regret.png")
-
+PARTS = {part.__name__: part for part in (evaluations, others, seconds, holes, features)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--strategies", nargs="+", choices=STRATEGIES, default=STRATEGIES)
     parser.add_argument("--jobs", type=int, default=-1)
-    jobs = parser.parse_args().jobs
-    histories = suite()
-    evaluated = by_evaluations(histories, jobs)
-    print_matches(evaluated)
-    draw_headline(evaluated, by_seconds(histories, jobs))
-    with_holes(histories, evaluated, jobs)
-    print("Outside the suite. No constant was chosen on the last two.\n")
-    others = heavy_tailed() | {
-        name: am.load_history(name) for name in ("classification", "regression")
-    }
-    by_evaluations(others, jobs)
-    by_seconds(others, jobs)
+    args = parser.parse_args()
+    for part in args.parts:
+        print(f"## {part}\n")
+        PARTS[part]({name: STRATEGIES[name] for name in args.strategies}, args.jobs)

@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import activmetal as am
+from activmetal.history.descriptions import configurations
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -42,6 +44,32 @@ def shipped():
     return {name: am.load_history(name) for name in ("classification", "regression")}
 
 
+def studies():
+    """The nine tuning logs: all runs, the runs that count as logged, and the datasets held out."""
+    found = {}
+    for name, about in index("studies").items():
+        runs = _study_file(name, "runs")
+        runs["algorithm"] = configurations(runs[about["params"]])
+        whole, logged = (
+            am.History.from_runs(part[["dataset", "algorithm", "score"]], about["direction"])
+            for part in (runs[runs.dataset.isin(about["held_out"])], runs[runs.logged == 1])
+        )
+        found[name] = whole, logged, about["held_out"]
+    return found
+
+
+def featured():
+    """The logs that have features and whose configurations repeat, as matrices."""
+    found = {}
+    for name in ("metagl", "oboe", "tst_svm"):
+        about, runs = index("studies")[name], _study_file(name, "runs")
+        runs["algorithm"] = runs.groupby(about["params"], dropna=False).ngroup()
+        scores = runs.pivot_table("score", "dataset", "algorithm")
+        features = _study_file(name, "features").set_index("dataset")
+        found[name] = am.History(scores, about["direction"], features=features)
+    return found
+
+
 def heavy_tailed():
     """Two more to tune on: SAT solvers' run times, and log losses."""
     folder = DATA / "published"
@@ -63,3 +91,8 @@ def geometric_mean(values, axis=0):
 
 def print_markdown(frame, digits=4, bold=None):
     print(am.format_table(frame, "markdown", digits, bold), flush=True)
+
+
+def _study_file(name, kind):
+    file = DATA / "studies" / name / f"{kind}.csv.gz"
+    return pd.read_csv(file, dtype={"dataset": str}, keep_default_na=False, na_values=[""])

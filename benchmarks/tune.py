@@ -1,4 +1,4 @@
-"""Choose the default strategy's constants, and measure that choice on held-out histories.
+"""Choose constants for the default strategy, and measure that choice on held-out histories.
 
 Settings are drawn from wide ranges and replayed on every history. The choice is the centre of the
 best quarter, so that no lucky setting wins. Each history is then searched with the choice made
@@ -6,7 +6,7 @@ without it. Takes about 20 CPU minutes.
 """
 
 import argparse
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -24,13 +24,13 @@ RANGES = {
     "need": (0.8, 4.0),
     "novelty": (0.2, 1.2),
     "lead": (0.15, 1.5),
+    "growth": (0.05, 0.6),
 }
-THRIFTS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0)
 MOST_ROWS = 160
 
 
 def constants_at(point):
-    """A point of the cube [-1, 1]^6, spread over the ranges on a log scale."""
+    """A point of the cube [-1, 1]^7, spread over the ranges on a log scale."""
     low, high = np.log(list(RANGES.values())).T
     values = np.exp(low + (point + 1) / 2 * (high - low)).round(2)
     return Constants(**dict(zip(RANGES, values.tolist(), strict=True)))
@@ -61,27 +61,10 @@ def tune_gain(histories, headline, jobs):
     return choose(points, regrets)
 
 
-def tune_thrift(histories, constants, jobs):
-    settings = [replace(constants, cost_weight=cost_weight) for cost_weight in THRIFTS]
-    regrets = pd.DataFrame(
-        {
-            name: replay(history, settings, "timed_regret", cost="seconds", n_jobs=jobs)
-            for name, history in histories.items()
-            if history.seconds is not None
-        }
-    )
-
-    def best(table):
-        return geometric_mean(table, axis=1).idxmin()
-
-    report("timed regret", {n: regrets[n][best(regrets.drop(columns=n))] for n in regrets})
-    return settings[best(regrets)]
-
-
 def report(metric, held_out):
     column = pd.Series(held_out, name=f"{metric}, tuned without it").rename_axis("history")
     column["geometric mean"] = geometric_mean(column)
-    print_markdown(column)
+    print_markdown(column.to_frame())
 
 
 if __name__ == "__main__":
@@ -90,4 +73,4 @@ if __name__ == "__main__":
     jobs = parser.parse_args().jobs
     headline = suite()
     constants = tune_gain(headline | heavy_tailed(), headline, jobs)
-    print("Chosen on all histories:", asdict(tune_thrift(headline, constants, jobs)))
+    print("Chosen on all histories:", asdict(constants))

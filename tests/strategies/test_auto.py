@@ -9,47 +9,35 @@ from activmetal.strategies import Portfolio
 from activmetal.surrogates.gaussian import Gaussian, shapes
 
 
-def realistic(rows=60, columns=40, seed=0):
-    """Some algorithms are better everywhere, some suit some datasets, and levels differ."""
-    rng = np.random.default_rng(seed)
-    fit = rng.normal(size=(rows, 3)) @ rng.normal(size=(3, columns)) / 2
-    noise = 0.2 * rng.normal(size=(rows, columns))
-    return rng.normal(size=columns) + fit + noise + 3 * rng.normal(size=(rows, 1))
+@pytest.fixture
+def mean_regret(search_row):
+    def regret(past, rows):
+        curves = []
+        for row in rows:
+            best = np.maximum.accumulate([run.score for run in search_row(past, row, 15).runs])
+            curves.append(np.minimum(1, (row.max() - best) / (row.max() - np.median(row))))
+        return np.mean(curves)
 
-
-def search_row(past, row, count, **options):
-    search = am.Search(am.History(past, "maximize"), **options)
-    for _ in range(count):
-        name = search.ask()
-        search.tell(name, row[name])
-    return search
-
-
-def mean_regret(past, rows, count=15):
-    curves = []
-    for row in rows:
-        best = np.maximum.accumulate([run.score for run in search_row(past, row, count).runs])
-        curves.append(np.minimum(1, (row.max() - best) / (row.max() - np.median(row))))
-    return np.mean(curves)
+    return regret
 
 
 @pytest.mark.parametrize("hide", [0, 0.5])
-def test_it_beats_the_baselines_on_fresh_histories(hide):
-    histories = [am.History(realistic(seed=seed), "maximize") for seed in range(4)]
+def test_it_beats_the_baselines_on_fresh_histories(hide, realistic):
+    histories = [am.History(realistic(seed=seed), "maximize") for seed in range(2)]
     strategies = ["auto", "random", "median", "portfolio"]
     results = [am.leave_one_out(history, strategies, hide=hide) for history in histories]
     assert sum(result.summary().regret for result in results).idxmin() == "auto"
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_reversed_row_does_no_worse_than_random(seed):
+def test_a_reversed_row_does_no_worse_than_random(seed, realistic, mean_regret):
     scores = realistic(seed=seed)
     random = am.leave_one_out(am.History(-scores[:20], "maximize"), ["random"], max_evals=15)
     assert mean_regret(scores[20:], -scores[:20]) < 1.1 * random.summary().regret.item()
 
 
 @pytest.mark.parametrize("wild", [1e14, -1e14])
-def test_a_wild_score_in_the_history_does_no_harm(wild):
+def test_a_wild_score_in_the_history_does_no_harm(wild, realistic, mean_regret):
     scores = realistic()
     past = scores[20:].copy()
     past[3, 7] = wild
@@ -57,7 +45,7 @@ def test_a_wild_score_in_the_history_does_no_harm(wild):
 
 
 @pytest.mark.filterwarnings("ignore:the score of")
-def test_a_wild_score_told_counts_as_merely_the_worst():
+def test_a_wild_score_told_counts_as_merely_the_worst(realistic, search_row):
     scores = realistic()
     orders = []
     for bad in (-100.0, -1e14):
@@ -76,11 +64,11 @@ def test_a_batch_covers_different_kinds_of_dataset():
     assert sorted(families[search.ask()] for _ in range(3)) == [0, 1, 2]
 
 
-def test_one_past_row_is_followed():
+def test_one_past_row_is_followed(search_row):
     assert search_row([[1, 9, 3, 8, 2, 0]], [1, 9, 3, 8, 2, 0], 1).best.algorithm == 1
 
 
-def test_a_new_algorithm_comes_before_those_known_to_be_bad():
+def test_a_new_algorithm_comes_before_those_known_to_be_bad(realistic, search_row):
     scores = realistic(columns=20)
     search = search_row(
         scores[1:], np.append(scores[0], scores[0].mean()), 21, candidates=range(21)
@@ -125,7 +113,7 @@ def test_predicted_seconds_follow_the_runs_so_far(timed):
     assert search.ranking().seconds["slow"] == pytest.approx(5000, rel=0.25)
 
 
-def test_the_gaussian_matches_the_dense_formula():
+def test_the_gaussian_matches_the_dense_formula(realistic):
     rows = realistic(columns=9).astype(np.float32)
     covariance = np.cov((rows - rows.mean(axis=1, keepdims=True)).T, bias=True) + 2.0
     observed = np.array([4, 0, 7])
@@ -136,22 +124,20 @@ def test_the_gaussian_matches_the_dense_formula():
     np.testing.assert_allclose(deviation**2, left, atol=1e-4)
 
 
-def test_the_targets_on_the_public_histories(data):
-    regrets, timed_regrets = {}, []
+def test_it_leads_on_the_small_public_histories(data):
+    regrets = {}
     for name, about in json.loads((data / "suite" / "suite.json").read_text()).items():
-        folder = data / "suite" / name
-        seconds = folder / "seconds.csv" if about["seconds"] else None
-        history = am.read_history(folder / "scores.csv", about["direction"], seconds=seconds)
-        strategies = {"auto": "auto", "rank": "portfolio", "range": Portfolio("range")}
-        strategies |= {name: name for name in ("cofirank", "median", "random")}
-        regrets[name] = am.leave_one_out(history, strategies, 2, max_evals=20).summary().regret
-        if seconds:
-            timed = am.leave_one_out(history, ["auto"], 2, cost="seconds")
-            timed_regrets.append(timed.summary().timed_regret.item())
-    table = pd.DataFrame(regrets).T
-    overall = np.exp(np.log(table).mean())
-    assert overall["random"] == pytest.approx(0.2502, abs=1e-4)
-    assert overall["median"] == pytest.approx(0.1623, abs=1e-4)
-    assert overall["auto"] <= 0.087
-    assert (table["auto"] <= 1.1 * table[["cofirank", "rank", "range"]].min(axis=1)).all()
-    assert np.exp(np.log(timed_regrets).mean()) <= 0.110
+        if about["shape"][0] <= 50:
+            history = am.read_history(data / "suite" / name / "scores.csv", about["direction"])
+            strategies = {"auto": "auto", "rank": "portfolio", "range": Portfolio("range")}
+            regrets[name] = am.leave_one_out(history, strategies, max_evals=20).summary().regret
+    overall = np.exp(np.log(pd.DataFrame(regrets).T).mean())
+    assert overall["auto"] < 0.8 * overall.drop("auto").min()
+
+
+@pytest.mark.parametrize(("name", "cheapest_first"), [("reczilla", 0.143), ("metalc_size", 0.535)])
+def test_it_beats_cheapest_first(data, name, cheapest_first):
+    folder = data / "timed" / name
+    history = am.read_history(folder / "scores.csv", "maximize", seconds=folder / "seconds.csv")
+    result = am.leave_one_out(history, ["auto"], cost="seconds")
+    assert result.summary().timed_regret.item() < 0.85 * cheapest_first

@@ -41,7 +41,7 @@ def explain(board: Board, history: History) -> str:
     if not board.progress.open.any():
         return "Nothing is left to run."
     column, forecaster = _by_priority(board)[0], board.forecaster
-    pairs, name = board.task.runs.averaged(), plain(board.names[column])
+    pairs, name = board.task.pairs, plain(board.names[column])
     own = pairs.take((pairs.column == column) & ~np.isnan(pairs.score))
     if not len(own):
         return f"{name} has no past score to go by."

@@ -20,7 +20,7 @@ MOST_COVERED = 128
 """Novelty is measured from at most this many results, and as many pending runs."""
 OPTIMISM = 0.2
 """Added to a guessed utility, because a guess is pulled towards the ordinary."""
-SUSPICION = 0.7
+SUSPICION = 1.1
 """The log of the votes that an algorithm loses when it has next to no support."""
 
 

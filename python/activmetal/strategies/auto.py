@@ -95,8 +95,9 @@ class AutoPolicy:
     @cached_property
     def _mirrored(self) -> Acquisition | None:
         """For a new dataset on which the history's worst algorithms seem to be the best."""
-        runs, middle = self.task.runs, self.task.shared(NormalizedScores).middle
-        runs = replace(runs, score=2 * middle - runs.score)
+        runs, (low, high) = self.task.runs, self.task.shared(Panel).extremes
+        # Far below the real scores, so that their levels say next to nothing, and their order all.
+        runs = replace(runs, score=2 * low - (high - low) - runs.score)
         return _acquisition(replace(self.task, runs=runs), self.constants)
 
 

@@ -11,4 +11,5 @@ class Median:
     """Pick by median score over the history."""
 
     def start(self, task: Task) -> Policy:
+        """The policy for one search."""
         return lambda progress: task.medians

@@ -31,7 +31,7 @@ class Portfolio:
 
     def start(self, task: Task) -> Policy:
         """The policy for one search."""
-        pairs = task.runs.averaged()
+        pairs = task.pairs
         margins = self._scaled(pairs)
         # A column is judged on the rows where it ran: a hole is not a bad score.
         counts = np.bincount(pairs.column, ~np.isnan(margins), pairs.shape[1]).clip(1)

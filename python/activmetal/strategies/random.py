@@ -13,5 +13,6 @@ class Random:
     """Pick uniformly among the algorithms not yet run."""
 
     def start(self, task: Task) -> Policy:
+        """The policy for one search."""
         priority = np.random.default_rng(task.seed).random(len(task.candidates))
         return lambda progress: priority

@@ -20,7 +20,7 @@ class FailureModel:
         self._model = None
         if not runs.failed.any():
             return
-        pairs = runs.averaged()
+        pairs = task.pairs
         failures = np.bincount(runs.column[runs.failed], minlength=len(self.rate))
         tried = np.bincount(runs.column, minlength=len(self.rate))
         self.rate = (failures + PRIOR_RUNS * runs.failed.mean()) / (tried + PRIOR_RUNS)

@@ -12,7 +12,6 @@ STRENGTHS = np.array([0.0, 1, 2, 4, 8, 16])
 FOLDS = 5
 MOST_ROWS, MOST_COLUMNS = 400, 400
 FIRST_PICKS = 3
-CAUTION, POWER = 1.0, 1.0
 
 
 def resemblance(task: Task) -> Floats:
@@ -41,7 +40,8 @@ def resemblance(task: Task) -> Floats:
         first = np.argsort(-votes, axis=2)[..., :picks]
         gains[:, held] = np.take_along_axis(utility[held][None], first, 2).mean(axis=2)
     gains -= gains[0]
-    sure = gains.mean(axis=1) - CAUTION * gains.std(axis=1) / np.sqrt(len(rows))
+    # A strength has to win by more than its standard error.
+    sure = gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(len(rows))
     distances = _distances(points[-1:], points[:-1], _relevance(points[rows], utility))
     return np.asarray(-STRENGTHS[sure.argmax()] * distances[0])
 
@@ -56,11 +56,11 @@ def _relevance(points: Floats, utility: Floats) -> Floats:
         lengths = np.sum(term**2, axis=0)
         ratio = np.sum((term.T @ utility) ** 2, axis=1) / (lengths * np.sum(utility**2) + 1e-9)
         explained += np.maximum(len(points) * ratio - 1, 0)
-    return np.asarray(explained**POWER + 1e-9)
+    return np.asarray(explained + 1e-9)
 
 
 def _distances(new: Floats, past: Floats, relevance: Floats) -> Floats:
-    """New × past: mean squared differences, 1 for two unrelated datasets, less the least."""
+    """New × past: about 1 for two unrelated datasets, less each new one's least."""
     # A hole is a draw from the feature's values: its mean is 0, and its mean square 1.
     new_squares, past_squares = (np.nan_to_num(each**2, nan=1) @ relevance for each in (new, past))
     products = (np.nan_to_num(new) * relevance) @ np.nan_to_num(past).T

@@ -9,7 +9,7 @@ from activmetal.surrogates.constants import Constants
 from activmetal.surrogates.failures import FailureModel
 from activmetal.surrogates.gaussian import MOST_OBSERVED
 from activmetal.surrogates.normalized import NormalizedScores
-from activmetal.surrogates.panel import Panel
+from activmetal.surrogates.panel import Panel, ceiling
 from activmetal.surrogates.predictive import Predictive
 from activmetal.surrogates.process import NewStudy
 from activmetal.surrogates.runtime import RuntimeModel
@@ -42,8 +42,9 @@ class Forecaster:
         values = predictive.quantiles(shares, columns)
         if len(self.panel.scored(progress)) < len(progress.scored):  # It has stand-ins too.
             zeros = self.panel.stand_ins
-            below = predictive.quantiles(np.minimum(shares / (1 - zeros), 1), columns)
-            above = predictive.quantiles(np.maximum((shares - zeros) / (1 - zeros), 0), columns)
+            below = predictive.quantiles(shares / (1 - zeros), columns)
+            above = predictive.quantiles((shares - zeros) / (1 - zeros), columns)
+            below[shares >= 1 - zeros], above[shares <= zeros] = np.inf, -np.inf
             values = np.clip(0, above, below)
         return np.asarray(np.clip(values, *self._limits(progress)))
 
@@ -73,13 +74,15 @@ class Forecaster:
         left = len(self._left(progress))
         if not left or progress.best is None:
             return float(left > 0)
-        if not len(self.task.shared(NormalizedScores)) or not len(self.panel.scored(progress)):
+        if (evidence := self.evidence(progress)) is None:
             return left / (left + len(progress.scored))
-        return float(1 / (1 + np.exp(-CHANCE_WEIGHTS @ self.evidence(progress))))
+        return float(1 / (1 + np.exp(-CHANCE_WEIGHTS @ evidence)))
 
-    def evidence(self, progress: Progress) -> Floats:
-        """What `CHANCE_WEIGHTS` weigh; docs/method.md lists the terms."""
+    def evidence(self, progress: Progress) -> Floats | None:
+        """What `CHANCE_WEIGHTS` weigh, as docs/method.md lists it; None if one can only count."""
         past, left = self.task.shared(NormalizedScores), self._left(progress)
+        if not len(past) or not len(self.panel.scored(progress)):
+            return None
         scored = progress.scored[self.task.candidates[progress.scored]]
         best, weights = progress.scores[scored].max(), self.weights(progress)[past.rows]
         works = 1.001 - self.failures(progress)[left]
@@ -114,7 +117,7 @@ class Forecaster:
 
     def _limits(self, progress: Progress) -> tuple[float, float]:
         scores = np.append(progress.scores[progress.scored], self.panel.extremes)
-        return -_ceiling(-scores.min()), _ceiling(scores.max())
+        return -ceiling(-scores.min()), ceiling(scores.max())
 
     @cached_property
     def _similar(self) -> Similarity:
@@ -123,10 +126,3 @@ class Forecaster:
     @cached_property
     def _model(self) -> ScoreModel:
         return ScoreModel(self.task)
-
-
-def _ceiling(top: float) -> float:
-    """The most that a score seems able to reach: 0 for negated errors, 1 or 100 for shares."""
-    if top <= 0:
-        return 0.0
-    return next((limit for limit in (1.0, 100.0) if limit / 2 <= top <= limit), np.inf)

@@ -5,7 +5,7 @@ import numpy as np
 from activmetal.arrays import Floats, Indices
 from activmetal.surrogates.panel import Panel
 from activmetal.surrogates.pattern import Pattern
-from activmetal.surrogates.tables import Compact, blocks, complete, varied
+from activmetal.surrogates.tables import Compact, blocks, varied
 from activmetal.surrogates.task import Task
 
 LEVEL_SAMPLE = 4096
@@ -21,7 +21,6 @@ class NormalizedScores:
         utility: 0 for a row's best candidate and -1 for the median one; the tail is compressed.
         holes: Where a score is guessed.
         levels: The scores on one scale for all rows, which `level` defines.
-        middle: The median of all scores.
         uncertainty: For each column, 1 without any score, falling towards 0 as scores add up.
     """
 
@@ -48,7 +47,7 @@ class NormalizedScores:
         rng = np.random.default_rng(0)
         row, column = rng.integers(values.shape, size=(LEVEL_SAMPLE, 2)).T
         sample = np.sort(top[row, 0] + unit[row, 0] * values[row, column])
-        low, self.middle, high = sample[LEVEL_SAMPLE // 4 * np.arange(1, 4)]
+        low, self._middle, high = sample[LEVEL_SAMPLE // 4 * np.arange(1, 4)]
         self._width = LEVEL_WIDTH * (high - low) or float(np.median(unit))
         for block in blocks(values):
             self.utility[block] = _utility(values[block], values[block, candidates])
@@ -59,7 +58,7 @@ class NormalizedScores:
 
     def level(self, scores: Floats) -> Compact:
         """Roughly each score's quantile among all of the history's, less a half."""
-        distance = np.clip((scores - self.middle) / self._width, -1e30, 1e30)
+        distance = np.clip((scores - self._middle) / self._width, -1e30, 1e30)
         levels: Compact = np.arctan(distance.astype(np.float32)) / np.float32(np.pi)
         return levels
 
@@ -70,8 +69,7 @@ def _filled(task: Task) -> Compact:
     if panel.known.all():
         return panel.values
     pattern = task.shared(Pattern)
-    filled = complete(pattern.residuals, ~panel.known)
-    filled += pattern.standing.astype(np.float32)
+    filled = pattern.residuals + pattern.standing.astype(np.float32)
     filled *= (pattern.scale / panel.unit).astype(np.float32)[:, None]
     filled += ((pattern.level - panel.top) / panel.unit).astype(np.float32)[:, None]
     np.minimum(filled, 0, out=filled)  # A guess never beats what was seen.

@@ -31,7 +31,7 @@ class Panel:
     """
 
     def __init__(self, task: Task) -> None:
-        pairs = task.runs.averaged()
+        pairs = task.pairs
         self.stand_ins = _share_of_stand_ins(pairs)
         scores = np.where(pairs.score == 0, np.nan, pairs.score) if self.stand_ins else pairs.score
         self.extremes = (
@@ -88,6 +88,13 @@ class Panel:
             self.unit[block] = np.sort(gaps, axis=1)[np.arange(len(gaps)), quartile]
             np.minimum(gaps, WILD * self.unit[block, None], out=gaps)
             self.values[block] = np.divide(gaps, -self.unit[block, None], out=gaps)
+
+
+def ceiling(top: float) -> float:
+    """The most that a score seems able to reach: 0 for negated errors, 1 or 100 for shares."""
+    if top <= 0:
+        return 0.0
+    return next((limit for limit in (1.0, 100.0) if limit / 2 <= top <= limit), np.inf)
 
 
 def _originals(scores: Floats, unit: Floats) -> Indices:

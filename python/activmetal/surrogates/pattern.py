@@ -3,8 +3,9 @@
 import numpy as np
 
 from activmetal.arrays import Floats
+from activmetal.surrogates.gaussian import squares
 from activmetal.surrogates.panel import Panel
-from activmetal.surrogates.tables import Compact, blocks
+from activmetal.surrogates.tables import Compact, blocks, complete
 from activmetal.surrogates.task import Task
 
 SWEEPS = 4
@@ -29,11 +30,13 @@ class Pattern:
     Attributes:
         level, scale: Of each row, in the history's units.
         trust: How far each row's scale rests on its own scores, from 0 to 1.
+        variety: The variance of the rows' true log scales.
         standing: Each column's mean, in scales above the level.
         spread: The deviation around that, as measured on scores that played no part in it.
         unsure: The variance of each standing.
         evidence: Each column's scores. A row of n counts (n - 1)/n, as it also fixes a level.
-        residuals: Rows × columns, in scales; 0 in the holes.
+        residuals: Rows × columns, in scales, with a low-rank estimate in the holes.
+        lengths: The norm that each column's residuals would have if it had no holes.
     """
 
     def __init__(self, task: Task) -> None:
@@ -51,6 +54,9 @@ class Pattern:
         np.clip(values, -FARTHEST, FARTHEST, out=values)
         values *= known
         self._fit_columns(values, known)
+        del known
+        self.lengths: Floats = np.sqrt(squares(values) * len(values) / panel.known.sum(0).clip(1))
+        self.residuals: Compact = complete(values, ~panel.known)
 
     def _fit_rows(self, values: Compact, known: Compact, sizes: Floats) -> tuple[Floats, Floats]:
         """In the panel's units. A row that holds only favourites has a lower level than mean."""
@@ -68,10 +74,12 @@ class Pattern:
             held = known @ standing / sizes
             unexplained = max(0.2, 1 - np.average(standing**2, weights=self.evidence))
             expected = unexplained + np.maximum(known @ standing**2 / sizes - held**2, 0)
+            # The log of a deviation from few scores is biased low.
             logs = log_unit + np.log(deviation / np.sqrt(expected)) + 0.6 * noise
             centre = np.average(logs, weights=1 / (noise + 0.3))
-            between = max(0.1, np.average((logs - centre) ** 2 - noise, weights=1 / (noise + 0.3)))
+            between = max(0.03, np.average((logs - centre) ** 2 - noise, weights=1 / (noise + 0.3)))
             self.trust: Floats = between / (between + noise)
+            self.variety = float(between)
             scale = np.exp(logs - log_unit + np.clip((1 - self.trust) * (centre - logs), -3, 3))
             level = mean - scale * held
             share = (self._weight / scale).astype(np.float32)
@@ -87,8 +95,8 @@ class Pattern:
         self.standing, prior, noise = self._standings(sums, total)
         values -= self.standing.astype(np.float32)
         values *= known
-        self.residuals: Compact = values
 
+        # Each score's distance from the standing that the other scores would have given.
         errors = sum(np.sqrt(weight[b]) @ np.abs(values[b]) for b in blocks(values))
         own = weight @ known / known.sum(axis=0).clip(1)
         errors = errors * (evidence + prior) / (evidence - own + prior)

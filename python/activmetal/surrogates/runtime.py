@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from activmetal.arrays import Floats, Indices
+from activmetal.history.runs import Runs
 from activmetal.surrogates.gaussian import MOST_OBSERVED, Gaussian, shapes
 from activmetal.surrogates.tables import Compact, complete, lay_out
 from activmetal.surrogates.task import Progress, Task
 
 NOISE = 0.3
+MOST_RUNS = 500_000
+"""More past times than this add little."""
 UNKNOWN_LEVEL_VARIANCE = 25.0
 """Of a dataset's mean log seconds. Each past dataset makes its own spread count for more."""
 RESEMBLANCE, SAME_TIME = 2.5, 0.3
@@ -41,16 +44,18 @@ class RuntimeModel:
 
     def __init__(self, task: Task) -> None:
         self._height, width = task.runs.shape
-        pairs = task.times.averaged()
+        pairs = _thinned(task.pairs if task.times is task.runs else task.times.averaged())
         seconds = np.empty(0) if pairs.seconds is None else pairs.seconds
         # A recorded zero means "too short to measure".
         self._shortest = float(np.min(seconds, where=seconds > 0, initial=np.inf))
         self.from_history = self._shortest < np.inf
         if self.from_history:
-            datasets, table = lay_out(pairs, np.log(np.maximum(seconds, self._shortest)))
-            timed = np.isin(datasets, pairs.row[seconds > 0], kind="table")
-            self._datasets, logs = datasets[timed], table.astype(np.float32)[timed]
-            del table
+            timed = np.bincount(pairs.row, seconds > 0, self._height) > 0
+            pairs = pairs if timed.all() else pairs.select(timed)
+            rows, table = lay_out(
+                pairs, np.log(np.maximum(np.asarray(pairs.seconds), self._shortest))
+            )
+            self._datasets, logs = np.flatnonzero(timed)[rows], table.astype(np.float32)
         else:  # All that can be said is that runs take about equally long.
             self._shortest = 1e-6
             self._datasets, logs = np.empty(0, np.intp), np.zeros((1, width), np.float32)
@@ -94,6 +99,19 @@ class RuntimeModel:
             resemblance[self._datasets] = np.log(weights / weights.mean())
         slopes, deviation = self._model.regression(columns)
         return LogSeconds(mean + (logs - mean[columns]) @ slopes, deviation, resemblance)
+
+
+def _thinned(pairs: Runs) -> Runs:
+    """The runs of evenly spaced datasets, about `MOST_RUNS` of them."""
+    step = len(pairs) // MOST_RUNS
+    if step < 2 or pairs.seconds is None:
+        return pairs
+    rows = np.arange(0, pairs.shape[0], step, dtype=pairs.row.dtype)
+    starts, ends = np.searchsorted(pairs.row, [rows, rows + 1])
+    kept = pairs.take(np.concatenate(list(map(np.arange, starts, ends))))
+    # Where few runs have a time, all of them are needed.
+    few = np.isnan(pairs.seconds[::997]).mean() > 0.9
+    return pairs.take(~np.isnan(pairs.seconds)) if few else kept
 
 
 def _filled(logs: Compact) -> Compact:

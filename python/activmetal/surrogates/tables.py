@@ -22,7 +22,7 @@ def lay_out(pairs: Runs, values: Floats, rescale: bool = True) -> tuple[Indices,
     values to the holes of those rows, so that what is known of an algorithm is not lost.
 
     Args:
-        pairs: At most one run for each dataset and algorithm.
+        pairs: At most one run for each dataset and algorithm, in the matrix's order.
         values: NaN where a pair has none.
         rescale: Whether lent values take on the mean and deviation of the row that they join.
 
@@ -32,6 +32,8 @@ def lay_out(pairs: Runs, values: Floats, rescale: bool = True) -> tuple[Indices,
     height, width = pairs.shape
     row, column = pairs.row, pairs.column
     most = max(1, max(FREE_CELLS, CELLS_PER_RUN * len(pairs)) // max(width, 1))
+    if len(pairs) == height * width:
+        return np.arange(height), values.reshape(pairs.shape).copy()
     if height <= most:
         table = np.full(pairs.shape, np.nan)
         table.ravel()[pairs.cells()] = values
@@ -40,6 +42,7 @@ def lay_out(pairs: Runs, values: Floats, rescale: bool = True) -> tuple[Indices,
     row, column, values = row[known], column[known], values[known]
     counts = np.bincount(row, minlength=height)
     by_size = np.argsort(-counts, kind="stable")
+    most = max(1, min(most, np.count_nonzero(counts)))
     place = np.argsort(by_size)[row]
     slot, own = place % most, place < most
     lent = values
@@ -68,22 +71,21 @@ def varied(table: Floats | Compact) -> Mask:
     return rows
 
 
-def complete(residuals: Compact, holes: Mask, rounds: int = 8) -> Compact:
-    """Fill the holes, which hold 0, with a low-rank estimate, by soft-thresholded power steps."""
+def complete(residuals: Compact, holes: Mask) -> Compact:
+    """Put a low-rank estimate in the holes, which hold 0, by soft-thresholded power steps."""
     height, width = residuals.shape
-    filled = residuals.copy()
     # Half the largest singular value that pure noise would have.
     threshold = 0.5 * np.linalg.norm(residuals) * (height**-0.5 + width**-0.5)
     if not holes.any() or not threshold:
-        return filled
+        return residuals
     right = np.random.default_rng(0).standard_normal((width, RANK), np.float32)
-    right = filled.T @ (filled @ right / np.float32(threshold))
-    for _ in range(rounds):
-        basis = np.linalg.qr(filled @ right)[0]
-        right = filled.T @ basis
+    right = residuals.T @ (residuals @ right / np.float32(threshold))
+    for _ in range(2 + round(8 * np.count_nonzero(holes) / holes.size)):
+        basis = np.linalg.qr(residuals @ right)[0]
+        right = residuals.T @ basis
         squares, turn = np.linalg.eigh(right.T @ right)
         kept = 1 - threshold / np.sqrt(np.maximum(squares, threshold**2))
         left = (basis @ (turn * kept) @ turn.T).astype(np.float32)
-        for block in blocks(filled):
-            filled[block] = residuals[block] + holes[block] * (left[block] @ right.T)
-    return filled
+        for block in blocks(residuals):
+            residuals[block] += holes[block] * (left[block] @ right.T - residuals[block])
+    return residuals

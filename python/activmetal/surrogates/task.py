@@ -65,6 +65,11 @@ class Task:
         return None if self.filled is None else self.filled.doubt
 
     @cached_property
+    def pairs(self) -> Runs:
+        """The past runs, one for each dataset and algorithm, in the matrix's order."""
+        return self.runs.averaged()
+
+    @cached_property
     def modelled(self) -> Mask:
         """The candidates and the outsiders."""
         columns = self.candidates.copy()
