@@ -48,9 +48,9 @@ def test_what_was_started_is_not_offered_until_it_is_cancelled():
 def test_a_new_space_keeps_the_results_and_if_it_can_the_fitted_past(space, refits):
     search = Search(NO_HISTORY, space={"x": Range(0.0, 1.0), "k": ["a", "b"]})
     search.tell(search.ask(), 1)
-    pending, runs, before = search.ask(), search.runs, search._tasks
+    pending, runs, before = search.ask(), search.runs, search._state.tasks
     search.change_space(space)
     assert (search.pending, search.runs) == ((pending,), runs)
     assert search.ask() in Space(space)
-    assert (search._tasks is not before) == refits
+    assert (search._state.tasks is not before) == refits
     search.tell(pending, 2)

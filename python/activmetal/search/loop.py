@@ -22,9 +22,11 @@ from activmetal.text import plain
 
 class _Search(Protocol):
     candidates: tuple[Any, ...] | None
-    elapsed: float
-    reopened: set[Any]
 
+    @property
+    def elapsed(self) -> float: ...
+    @property
+    def reopened(self) -> set[Any]: ...
     @property
     def runs(self) -> tuple[Run, ...]: ...
     @property

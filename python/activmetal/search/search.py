@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from datetime import datetime
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from activmetal.errors import InputError
-from activmetal.history import Configuration, History, Space
+from activmetal.history import History, Space
 from activmetal.journal import Entry, Journal
 from activmetal.runners.run import Objective, Run, finite
 from activmetal.search import advice
 from activmetal.search.board import Board
 from activmetal.search.candidates import Listed, Open, choose_among
+from activmetal.search.state import State
 from activmetal.search.tasks import Costs, Tasks
 from activmetal.strategies import Strategy, resolve
 
@@ -46,6 +46,7 @@ class Search:
     Attributes:
         candidates: The algorithms to choose from, or None if a space has too many to list.
         space: The space, given or inferred, or None.
+        journal: The journal, or None.
     """
 
     def __init__(
@@ -62,29 +63,19 @@ class Search:
     ) -> None:
         if not isinstance(history, History):
             raise InputError("a search needs a History: History(scores, direction=...)")
-        self.history, self.strategy = history, resolve(strategy)
-        self.space, self._choices = choose_among(history, candidates, space, seed)
-        self.candidates = (
-            tuple(self._choices.members) if isinstance(self._choices, Listed) else None
-        )
+        self.history, strategy = history, resolve(strategy)
         self._cost, self._features, self._seed = cost, features, seed
+        choices = self._choose_among(candidates, space)
+        self._state = State(choices, self._new_tasks(), strategy, history.sign)
         self._within: tuple[Space, Listed | Open] | None = None
         self._check_units = advice.UnitCheck(history)
-        self._tasks = Tasks(history, self.candidates, self.space, cost, features, seed)
-        self._runs: dict[Hashable, Run] = {}
-        self._pending: dict[Hashable, Mapping[str, Any] | None] = {}
-        self._best: Run | None = None
-        self.elapsed = 0.0
-        """The seconds that `run` has spent, also before a resume."""
-        self.reopened: set[Any] = set()
-        """The algorithms whose failure was ever taken back."""
         self.journal = copy(journal) if isinstance(journal, Journal | None) else Journal(journal)
         if self.journal is not None:
             known = dict.fromkeys([*history.algorithms, *(self.candidates or ())])
             for entry in self.journal.open(
-                history.direction, self.candidates or (), known, self._choices.label
+                history.direction, self.candidates or (), known, self._state.choices.label
             ):
-                self._replay(entry)
+                self._state.apply(entry)
 
     @classmethod
     def from_journal(cls, path: str | PathLike[str], shared: bool = True) -> Search:
@@ -96,24 +87,39 @@ class Search:
         return cls(History([], direction), candidates=algorithms, journal=journal)
 
     @property
+    def strategy(self) -> Strategy:
+        """The strategy, as an object."""
+        return self._state.strategy
+
+    @property
+    def elapsed(self) -> float:
+        """The seconds that `run` has spent, also before a resume."""
+        return self._state.elapsed
+
+    @property
+    def reopened(self) -> set[Any]:
+        """The algorithms whose failure was ever taken back."""
+        return self._state.reopened
+
+    @property
     def runs(self) -> tuple[Run, ...]:
         """Every finished run, failed ones too, in the order told."""
-        return tuple(self._runs.values())
+        return tuple(self._state.runs.values())
 
     @property
     def pending(self) -> tuple[Any, ...]:
         """Algorithms that were asked for and have no result yet."""
-        return tuple(self._pending)
+        return tuple(self._state.pending)
 
     @property
     def asks(self) -> dict[Any, Mapping[str, Any]]:
         """The pending algorithms of a shared journal, with when each was `asked`, and its `job`."""
-        return {name: noted for name, noted in self._pending.items() if noted is not None}
+        return {name: noted for name, noted in self._state.pending.items() if noted is not None}
 
     @property
     def best(self) -> Run | None:
         """The best run so far, the earliest of equals; None before the first score."""
-        return self._best
+        return self._state.best
 
     def ask(
         self,
@@ -133,7 +139,7 @@ class Search:
                 in which some parameters are settled. The models of the past are not fitted again.
         """
         with self._turn():
-            board = self._board if within is None else self._board_within(within)
+            board = self._state.board if within is None else self._board_within(within)
             algorithm = board.pick(seconds_left)
             if algorithm is None:
                 return None
@@ -141,13 +147,13 @@ class Search:
                 noted = {"asked": datetime.now().astimezone().isoformat("T", "seconds"), "job": job}
                 self._record(Entry(self.elapsed, Run(algorithm, None, details=noted), "ask"))
             else:
-                self._start(Run(algorithm, None))
+                self._state.apply(Entry(self.elapsed, Run(algorithm, None), "ask"))
         return algorithm
 
     def start(self, algorithm: Any) -> None:
         """Make an algorithm pending without asking for it, as when it is running elsewhere."""
-        if (label := self._unfinished(algorithm)) not in self._pending:
-            self._start(Run(label, None))
+        if (label := self._state.unfinished(algorithm)) not in self._state.pending:
+            self._state.apply(Entry(self.elapsed, Run(label, None), "ask"))
 
     def tell(self, algorithm: Any, score: float, seconds: float | None = None) -> None:
         """Record a score, in the history's units.
@@ -170,15 +176,15 @@ class Search:
     def cancel(self, algorithm: Any) -> None:
         """Take back a pending ask, so that the algorithm can be offered again."""
         with self._turn():
-            if (label := self._unfinished(algorithm)) in self._pending:
-                recorded = self._pending[label] is not None
+            if (label := self._state.unfinished(algorithm)) in self._state.pending:
+                recorded = self._state.pending[label] is not None
                 entry = Entry(self.elapsed, Run(label, None), "cancel")
-                (self._record if recorded else self._replay)(entry)
+                (self._record if recorded else self._state.apply)(entry)
 
     def reopen(self, algorithm: Any) -> None:
         """Take back a failure, so that the algorithm can be offered again."""
         with self._turn():
-            run = self._runs.get(self._choices.label(algorithm))
+            run = self._state.runs.get(self._state.choices.label(algorithm))
             if run is None or run.score is not None:
                 raise InputError(f"{algorithm!r} has not failed, so there is nothing to reopen")
             self._record(Entry(self.elapsed, Run(run.algorithm, None), "reopen"))
@@ -189,14 +195,11 @@ class Search:
         The past is fitted again only for a new parameter or choice, or a very different scale.
         """
         space = Space(space)
-        _, choices = choose_among(self.history, None, space, self._seed)
-        candidates = tuple(choices.members) if isinstance(choices, Listed) else None
-        if self.space is None or not self._tasks.suits(space):
-            self._tasks = Tasks(
-                self.history, candidates, space, self._cost, self._features, self._seed
-            )
-        self.space, self._choices, self.candidates = space, choices, candidates
-        vars(self).pop("_board", None)
+        keep = self.space is not None and self._state.tasks.suits(space)
+        changed = copy(self)  # A space that is refused must change nothing.
+        choices = changed._choose_among(None, space)
+        self._state.change(choices, self._state.tasks if keep else changed._new_tasks())
+        self.space, self.candidates = changed.space, changed.candidates
 
     def run(
         self,
@@ -245,11 +248,8 @@ class Search:
 
         The two share the models of the history, so those are fitted once.
         """
-        board, other = self._board, copy(self)
-        other.strategy, other.journal = resolve(strategy), None
-        other._runs, other._pending = self._runs.copy(), self._pending.copy()
-        other.reopened = self.reopened.copy()
-        other._board = board.with_strategy(other.strategy)
+        other = copy(self)
+        other._state, other.journal = self._state.with_strategy(resolve(strategy)), None
         return other
 
     def extended_history(self, dataset: Hashable, history: History | None = None) -> History:
@@ -273,41 +273,32 @@ class Search:
         cannot be predicted yet is NaN. `past_scores` counts the datasets on which the algorithm
         has a score, and `chance_of_failing` follows its past failures.
         """
-        return advice.ranking(self._board, coverage)
+        return advice.ranking(self._state.board, coverage)
 
     def explain(self) -> str:
         """One line on the next pick: how it did on the past datasets most like the new one."""
-        return advice.explain(self._board, self.history)
+        return advice.explain(self._state.board, self.history)
 
     def chance_of_better(self) -> float:
         """The probability that an algorithm without a result yet beats the best so far."""
-        return self._board.forecaster.chance_of_better(self._board.progress)
+        return self._state.board.forecaster.chance_of_better(self._state.board.progress)
 
-    @cached_property
-    def _board(self) -> Board:
-        """Built when it is needed, and dropped when its columns no longer serve."""
-        return self._new_board(self._choices, self._choices)
+    def _choose_among(self, candidates: Iterable[Any] | None, space: Any) -> Listed | Open:
+        self.space, choices = choose_among(self.history, candidates, space, self._seed)
+        self.candidates = tuple(choices.members) if isinstance(choices, Listed) else None
+        return choices
+
+    def _new_tasks(self) -> Tasks:
+        return Tasks(
+            self.history, self.candidates, self.space, self._cost, self._features, self._seed
+        )
 
     def _board_within(self, space: Space) -> Board:
         if self.space is None:
             raise InputError("only a search over a space can ask within another")
         if self._within is None or self._within[0] is not space:
             self._within = space, choose_among(self.history, None, space, self._seed)[1]
-        return self._new_board(self._within[1], self._runs | self._pending)
-
-    def _new_board(self, choices: Listed | Open, counted: Container[Any]) -> Board:
-        """Of the algorithms tried, those in `counted` are candidates, and the rest outsiders."""
-        scored = [run for run in self._runs.values() if run.score is not None]
-        scored.sort(key=lambda run: -self.history.sign * (run.score or 0))
-        tried, best_first = self._runs | self._pending, [run.algorithm for run in scored]
-        pool = dict.fromkeys(choices.pool(best_first, len(tried), self._tasks.promise))
-        pool |= dict.fromkeys(algorithm for algorithm in tried if algorithm in counted)
-        board = Board(*self._tasks(pool, tried), self.strategy, self.history.sign)
-        for run in self._runs.values():
-            board.finish(run)
-        for algorithm in self._pending:
-            board.start(algorithm)
-        return board
+        return self._state.board_over(self._within[1], self._state.runs | self._state.pending)
 
     def _finish(
         self, algorithm: Any, score: float | None, seconds: float | None, cause: str | None
@@ -316,7 +307,9 @@ class Search:
         if seconds is not None and (spent is None or spent < 0):
             raise InputError(f"the seconds of {algorithm!r} must be 0 or more, not {seconds!r}")
         with self._turn():
-            self._record(Entry(self.elapsed, Run(self._unfinished(algorithm), score, spent, cause)))
+            self._record(
+                Entry(self.elapsed, Run(self._state.unfinished(algorithm), score, spent, cause))
+            )
 
     @contextmanager
     def _turn(self, whole_run: bool = False) -> Iterator[None]:
@@ -326,59 +319,13 @@ class Search:
             return
         with self.journal.locked() as news:
             for entry in news:
-                self._replay(entry)
+                self._state.apply(entry)
             yield
 
     def _record(self, entry: Entry) -> None:
         """The disk comes first, so that a failed write changes nothing."""
         if self.journal is not None:
             self.journal.append(entry)
-        self._replay(entry)
+        self._state.apply(entry)
         if entry.run is not None and entry.run.score is not None:
             self._check_units(entry.run.algorithm, entry.run.score)
-
-    def _replay(self, entry: Entry) -> None:
-        self.elapsed = max(self.elapsed, entry.elapsed)
-        if entry.run is not None:
-            events = {"ask": self._start, "cancel": self._cancel, "reopen": self._forget}
-            events.get(entry.event or "", self._remember)(entry.run)
-
-    def _start(self, run: Run) -> None:
-        self._pending[run.algorithm] = run.details
-        if board := self._board_with(run.algorithm):
-            board.start(run.algorithm)
-
-    def _cancel(self, run: Run) -> None:
-        if run.algorithm in self._pending:
-            del self._pending[run.algorithm]
-            if board := self._board_with(run.algorithm):
-                board.cancel(run.algorithm)
-
-    def _forget(self, run: Run) -> None:
-        self.reopened.add(run.algorithm)
-        self._runs.pop(run.algorithm, None)
-        vars(self).pop("_board", None)
-
-    def _remember(self, run: Run) -> None:
-        self._runs[run.algorithm] = run
-        self._pending.pop(run.algorithm, None)
-        if run.score is not None and run.algorithm in self._choices:
-            best = None if self._best is None else self._best.score
-            if best is None or self.history.sign * (run.score - best) > 0:
-                self._best = run
-        if board := self._board_with(run.algorithm):
-            board.finish(run)
-
-    def _board_with(self, algorithm: Hashable) -> Board | None:
-        """The board, if one is built. It is dropped if it lacks this one, or is a drawn pool."""
-        if "_board" in vars(self) and self.candidates and self._board.models(algorithm):
-            return self._board
-        vars(self).pop("_board", None)
-        return None
-
-    def _unfinished(self, algorithm: Any) -> Any:
-        asked = isinstance(algorithm, Configuration) and algorithm in self._pending
-        label = algorithm if asked else self._choices.label(algorithm)
-        if label in self._runs:
-            raise InputError(f"{label!r} already has a result, which cannot change")
-        return label
