@@ -1,8 +1,9 @@
 ARG BASE=debian:bookworm-slim
 
 FROM ${BASE} AS python
+# LightGBM needs the OpenMP runtime.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates python3 \
+    && apt-get install -y --no-install-recommends ca-certificates libgomp1 python3 \
     && rm -rf /var/lib/apt/lists/*
 
 FROM python AS build
