@@ -1,10 +1,11 @@
-"""Regret by trial on open spaces, beside the peers. It draws docs/figures/tuning.png.
+"""Regret by trial on open spaces, beside the peers.
 
 Every result is cached; `--fresh` runs activmetal again. The peers need the environment that
 tuners.py describes.
 """
 
 import argparse
+import warnings
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from tuners import CACHE, PEERS, Problem, cached, ours, scores_of, tpe
 
 import activmetal as am
 from activmetal import plots
+
+# A reversed history is negated, which the search rightly finds odd.
+warnings.filterwarnings("ignore", ".*in the same units")
 
 FIGURE = Path(__file__).resolve().parents[1] / "docs" / "figures" / "tuning.png"
 FAMILIES = [*FITTED, "live"]
@@ -76,12 +80,12 @@ class Bench:
         return cached(self.folder / dataset / "sample.json", compute)
 
 
-def curves(cache, tuners, fresh):
+def curves(cache, tuners, fresh, most):
     """Regrets by trial, a row for each family, dataset and tuner. The best is the best known."""
     rows = {}
     for name in FAMILIES:
         bench = Bench(name, cache)
-        for dataset in bench.held_out:
+        for dataset in bench.held_out[:most]:
             found = {each: bench.result(each, dataset, fresh and each in OURS) for each in tuners}
             best, median = bench.sample(dataset)
             best = max(best, *map(max, found.values()))
@@ -98,7 +102,7 @@ def figures_of(table):
 
 
 def report(table):
-    """Mean regrets, and their ratios to TPE's with 95 % intervals from resampling the objectives."""
+    """Mean regrets, and ratios to TPE's with 95 % intervals from resampling the objectives."""
     figures = figures_of(table)
     base = figures.xs("TPESampler", level="tuner").to_numpy()
     draws = np.random.default_rng(0).integers(len(base), size=(2000, len(base)))
@@ -116,15 +120,18 @@ def report(table):
 
 def draw(fitted, live):
     figure = plots.new_figure(10.4, 3.9)
-    titles = ["30 objectives fitted to public tuning logs", "LightGBM on 10 real datasets"]
+    titles = ["{} objectives fitted to public tuning logs", "LightGBM on {} real datasets"]
     panels = figure.subplots(1, 2)
     for axes, title, table in zip(panels, titles, [fitted, live], strict=True):
         means = table.groupby("tuner").mean()
         for index, name in enumerate(["activmetal", *PEERS]):
+            if name not in means.index:
+                continue
             label = f"Optuna {name}" if "TPE" in name or "GP" in name else name
             style = {"lw": 2.6, "zorder": 3} if name in OURS else {"lw": 1.3}
             axes.plot(means.loc[name], color=f"C{index}", label=label, **style)
-        axes.set(title=title, xlabel="trial", xscale="log", xlim=(1, 100), ylim=(0, None))
+        axes.set_title(title.format(len(table) // len(means)))
+        axes.set(xlabel="trial", xscale="log", xlim=(1, 100), ylim=(0, None))
         axes.set_xticks(ticks := [1, 2, 5, 10, 20, 50, 100], map(str, ticks))
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel("regret (lower is better)")
@@ -136,8 +143,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, default=CACHE)
     parser.add_argument("--fresh", action="store_true")
+    parser.add_argument("--tuners", nargs="+", default=TUNERS, help="TPESampler is needed")
+    parser.add_argument("--most", type=int, help="objectives of each family")
+    parser.add_argument("--draw", action="store_true", help="write docs/figures/tuning.png")
     args = parser.parse_args()
-    table = curves(args.cache, TUNERS, args.fresh)
+    table = curves(args.cache, args.tuners, args.fresh, args.most)
     fitted, live = table.drop("live"), table.loc[["live"]]
     for title, part in {"all": table, "fitted": fitted, "live": live}.items():
         print(f"{title}\n")
@@ -145,4 +155,5 @@ if __name__ == "__main__":
     by_family = figures_of(table).groupby(["tuner", "family"]).mean()
     ratios = by_family.loc["activmetal"] / by_family.loc["TPESampler"]
     print(am.format_table(ratios, "markdown", decimals=2))
-    draw(fitted, live)
+    if args.draw:
+        draw(fitted, live)

@@ -7,6 +7,7 @@ import pytest
 import activmetal as am
 
 UNIT = {"low": 0.0, "high": 1.0}
+NARROW, WIDE = {"low": 0.0, "high": 0.2}, {"low": -20.0, "high": 20.0}
 SPACE = dict.fromkeys("xyz", UNIT)
 NOTHING = am.History([], "maximize")
 
@@ -60,8 +61,8 @@ def test_it_ranks_candidates_that_nobody_ran():
         NOTHING,
         log_of(),
         log_of(lambda config: -bowl(config)),
-        log_of(space=dict.fromkeys("xyz", {"low": 0.0, "high": 0.2})),
-        log_of(space=dict.fromkeys("xyz", {"low": -20.0, "high": 20.0})),
+        log_of(space=dict.fromkeys("xyz", NARROW)),
+        log_of(space=dict.fromkeys("xyz", WIDE)),
         log_of(space=dict.fromkeys("xy", UNIT)),
         log_of(space=dict.fromkeys("wxyz", UNIT)),
         log_of(runs=1),

@@ -137,7 +137,9 @@ class Open:
         order = np.lexsort((generator.random(len(runs)), rank))
         columns = dict.fromkeys(runs.column[order[rank[order] < PAST_PER_STUDY]].tolist())
         past = [self._history.configurations[column] for column in list(columns)[:MOST_PAST]]
-        return [self.space.closest(winner, generator) for winner in past]
+        moved = [self.space.closest(winner, generator) for winner in past]
+        # The history's own objects are found in it fastest.
+        return [old if old == new else new for old, new in zip(past, moved, strict=True)]
 
 
 def _loosely(configuration: Configuration) -> Hashable:

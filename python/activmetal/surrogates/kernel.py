@@ -99,12 +99,16 @@ class Kernel:
     def __call__(self, left: Floats, right: Floats) -> Floats:
         """The smooth part's covariance between two sets of coordinates."""
         distance = self.distance(left, right)
-        covariance: Floats = self.variance * (1 + distance) * np.exp(-distance)
+        covariance: Floats = np.subtract(np.log(self.variance), distance)
+        np.exp(covariance, out=covariance)
+        covariance *= np.add(distance, 1, out=distance)
         return covariance
 
     def noisy(self, coordinates: Floats) -> Floats:
         """The covariance of runs at these coordinates."""
-        return self(coordinates, coordinates) + self.noise * np.eye(len(coordinates))
+        covariance = self(coordinates, coordinates)
+        covariance.flat[:: len(covariance) + 1] += self.noise
+        return covariance
 
     def distance(self, left: Floats, right: Floats) -> Floats:
         """In length scales, times √3."""

@@ -1,5 +1,7 @@
 """A study's scores on a scale that a Gaussian process suits, whatever their units and outliers."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from activmetal.arrays import Floats, Indices
@@ -19,8 +21,7 @@ def warped(scores: Floats, mean: Floats, root: Floats | float) -> Floats:
         mean: The prior's, at each score's point.
         root: A square root of its covariance, or one deviation.
     """
-    draws = np.random.default_rng(0).standard_normal((len(scores), DRAWS // 2))
-    errors = np.dot(root, np.hstack([draws, -draws]))
+    errors = np.dot(root, _draws(len(scores)))
     expected = np.sort(mean[:, None] + errors, axis=0).mean(axis=1)
     _, group, counts = np.unique(scores, return_inverse=True, return_counts=True)
     by_rank: Floats = (np.add.reduceat(expected, counts.cumsum() - counts) / counts)[group]
@@ -33,6 +34,12 @@ def warped(scores: Floats, mean: Floats, root: Floats | float) -> Floats:
     by_gap = by_rank.mean() + (gaps.mean() - gaps) * by_rank.std() / gaps.std()
     blend: Floats = (by_rank + by_gap) / 2
     return blend
+
+
+@lru_cache(maxsize=8)
+def _draws(count: int) -> Floats:
+    draws = np.random.default_rng(0).standard_normal((count, DRAWS // 2))
+    return np.hstack([draws, -draws])
 
 
 class Unwarp:
