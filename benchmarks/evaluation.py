@@ -15,6 +15,7 @@ from suite import print_markdown
 SECTIONS = {
     "paper": ["paper"],
     "large": ["evaluate large.csv --maximize --sample 5 --max-evals 20"],
+    "large-two": ["evaluate large.csv --maximize --sample 2 --max-evals 20"],
     "sparse": [
         f"{command} {name}.csv --maximize --score score {options}".strip()
         for name in ("pairs", "wide")

@@ -160,7 +160,8 @@ class Evaluation(Paired):
         return np.array([stretched(curve, self._length) for curve in curves])
 
     def _mean(self, curves: Sequence[Floats]) -> Floats:
-        return np.asarray(sum(stretched(curve, self._length) for curve in curves)) / len(curves)
+        total = sum(stretched(curve, self._length) for curve in curves)
+        return np.asarray(total / len(curves), float)
 
     @property
     def _evaluations(self) -> pd.Index[int]:
