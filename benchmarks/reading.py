@@ -1,8 +1,8 @@
 """Time reading, saving and inspecting large histories. Prints a Markdown table."""
 
+import argparse
 import contextlib
 import io
-import sys
 import tempfile
 import time
 import tracemalloc
@@ -17,7 +17,8 @@ import pyarrow as pa
 import activmetal as am
 from activmetal.cli import main as command
 
-CELLS = int(sys.argv[1]) if sys.argv[1:] else 10_000_000
+CELLS = 10_000_000
+CASES = ("memory", "wide", "tall", "commas", "long", "log", "saved", "inspect")
 GENERATOR = np.random.default_rng(0)
 
 
@@ -76,28 +77,61 @@ def inspect(path: Path) -> None:
         assert command(["inspect", str(path), "--plot", str(path.with_suffix(".png"))]) == 0
 
 
-def main(folder: Path) -> None:
-    path = folder / "results.csv"
-    sparse(path, 9900, 19_800, 19_800)
-    sparse(path, 500, 20_000, 100_000)
-    print(f"\n| {CELLS:,} cells | Time | `pandas.read_csv` | Ratio | Target | CPU ratio |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    wide(1000).to_csv(path)
-    compare("1,000 rows", path)
-    wide(100_000, holes=0.3).to_csv(path, na_rep="NA")
-    compare("100,000 rows, 30 % `NA`", path)
-    wide(10_000, holes=0.3).to_csv(path, sep=";", decimal=",")
-    compare("10,000 rows, holes, decimal commas", path, sep=";", decimal=",")
-    long().to_csv(path, index=False)
-    compare("runs in five folds", path, {"score": "score"})
+def tuning_log(studies: int = 1000, trials: int = 200) -> pd.DataFrame:
+    """Six parameters, two of them on branches, and no configuration twice."""
+    runs = studies * trials
+    poly = GENERATOR.random(runs) < 0.5
+    params = {
+        "kernel": np.where(poly, "poly", "rbf"),
+        "C": 10 ** GENERATOR.uniform(-3, 3, runs),
+        "tol": 10 ** GENERATOR.uniform(-5, -1, runs),
+        "gamma": np.where(poly, np.nan, GENERATOR.random(runs)),
+        "degree": np.where(poly, GENERATOR.integers(2, 6, runs), np.nan),
+        "shrinking": GENERATOR.random(runs) < 0.5,
+    }
+    log = pd.DataFrame(params).add_prefix("params_")
+    return log.assign(
+        dataset=np.arange(runs) // trials, state="COMPLETE", value=GENERATOR.random(runs)
+    )
 
-    history = am.History(wide(1000), "maximize")
-    report("leave a row out of 1,000", seconds(partial(history.without, ["d7"])))
-    report("save it", seconds(partial(history.save, path), repeats=1))
-    compare("it back", path)
-    report("`inspect --plot` it", seconds(partial(inspect, path), repeats=1))
+
+def measure(case: str, path: Path) -> None:
+    match case:
+        case "memory":
+            sparse(path, 9900, 19_800, 19_800)
+            sparse(path, 500, 20_000, 100_000)
+        case "wide":
+            wide(1000).to_csv(path)
+            compare("1,000 rows", path)
+        case "tall":
+            wide(100_000, holes=0.3).to_csv(path, na_rep="NA")
+            compare("100,000 rows, 30 % `NA`", path)
+        case "commas":
+            wide(10_000, holes=0.3).to_csv(path, sep=";", decimal=",")
+            compare("10,000 rows, holes, decimal commas", path, sep=";", decimal=",")
+        case "long":
+            long().to_csv(path, index=False)
+            compare("runs in five folds", path, {"score": "score"})
+        case "log":
+            tuning_log().to_csv(path, index=False)
+            read = partial(am.read_history, path, "maximize", score="value", params="params_*")
+            report("read a tuning log of 200,000 runs", seconds(read))
+        case "saved":
+            history = am.History(wide(1000), "maximize")
+            report("leave a row out of 1,000", seconds(partial(history.without, ["d7"])))
+            report("save it", seconds(partial(history.save, path), repeats=1))
+            compare("it back", path)
+        case "inspect":
+            am.History(wide(1000), "maximize").save(path)
+            report("`inspect --plot` 1,000 rows", seconds(partial(inspect, path), repeats=1))
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
+    cases = parser.parse_args().cases
+    print(f"| {CELLS:,} cells | Time | `pandas.read_csv` | Ratio | Target | CPU ratio |")
+    print("| --- | --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        for name in cases:
+            measure(name, Path(scratch, "results.csv"))

@@ -189,24 +189,16 @@ def test_aslib_penalties_and_unknown_values(write, tmp_path):
     assert history.seconds.loc["a, b", "slow"] == 100
 
 
-def test_a_formula_stored_with_the_result_zero(workbook, tmp_path):
-    """XlsxWriter stores 0, and asks for the workbook to be computed on opening."""
-
-    def rewritten(*changes):
-        path = tmp_path / "stored.xlsx"
-        book = workbook(s=[*ROWS, ["a", 1, "=1-1"]])
-        with zipfile.ZipFile(book) as old, zipfile.ZipFile(path, "w") as new:
-            for name in old.namelist():
-                content = old.read(name)
-                for change in [(b"<v />", b"<v></v>"), (b"<v></v>", b"<v>0</v>"), *changes]:
-                    content = content.replace(*change)
-                new.writestr(name, content)
-        return path
-
-    with pytest.raises(InputError, match="uncomputed formula"):
-        read_history(rewritten(), "minimize")
-    computed = read_history(rewritten((b'fullCalcOnLoad="1"', b"")), "minimize")
-    assert computed.scores.loc["a", "svm"] == 0
+def test_a_formula_that_xlsxwriter_stores_with_the_result_zero(tmp_path):
+    path = tmp_path / "book.xlsx"
+    FRAME.astype(object).fillna("=1-0.1").to_excel(path, engine="xlsxwriter")
+    with pytest.raises(InputError, match="'svm' on '31' is 'an uncomputed formula'"):
+        read_history(path, "minimize")
+    # A spreadsheet that has computed the workbook no longer asks for that on opening.
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(tmp_path / "new.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'fullCalcOnLoad="1"', b""))
+    assert read_history(tmp_path / "new.xlsx", "minimize").scores.loc["31", "svm"] == 0
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "csv"])

@@ -51,10 +51,13 @@ def test_na_is_a_name_among_codes(write):
     assert read_table(write("x,land\n1,DE\n2,NA\n3,FR"))["land"].tolist() == ["DE", "NA", "FR"]
 
 
-def test_negatives_and_dates(write):
-    table = read_table(write("sum;day\n1,5;02.01.2024\n(2,5);03.01.2024\n4-;04.01.2024"))
-    assert table["sum"].tolist() == [1.5, -2.5, -4]
-    assert table["day"][0] == "02.01.2024"
+def test_a_column_is_numbers_only_if_every_cell_is(write):
+    table = read_table(write("a;b;day\n1,5;1,5;02.01.2024\n2;3o;03.01.2024"))
+    assert table.iloc[0].tolist() == [1.5, "1,5", "02.01.2024"]
+
+
+def test_gaps_in_a_single_column_hide_nothing(write):
+    assert read_table(write("x\n1\n\n2\n"))["x"].tolist() == [1, 2]
 
 
 def test_a_value_that_sounds_like_a_heading(write):
@@ -80,7 +83,6 @@ def test_without_a_header(write):
         ("a,b\n", "no rows"),
         ('a,b\n1,x\n2,"y\n3,z\n', "quote in line 3"),
         ("a,a\n1,2", "'a' appears more than once"),
-        ("a,b\n" + "".join(f"{i},1\n" for i in range(30)) + "3o,1", "'a' in row 31 is '3o'"),
     ],
 )
 def test_mistakes_are_named(text, message, write):

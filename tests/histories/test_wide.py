@@ -67,6 +67,7 @@ FORMS = {
     "write.table": '"svm" "knn" "tree"\n"iris" 0.912 0.85 0.7\n"wine" 0.5 NA 0.625\n'
     '"glass" 0.25 0.375 0.4\n',
     "row numbers": FRAME.rename_axis("dataset").reset_index().to_csv(),
+    "rows numbered by hand": FRAME.reset_index(names="dataset").rename_axis("#").to_csv(),
     "remarks": FRAME.assign(Remarks=["checked", None, "rerun"]).to_csv(),
     "spaces before quotes": CLEAN.replace("svm", ' "svm"').replace("0.85", ' "0.85"'),
     "names last": FRAME.assign(dataset=FRAME.index).to_csv(index=False),
@@ -164,7 +165,6 @@ def test_no_score_is_taken_for_a_name(text, datasets, algorithms, read):
     [
         "dataset,svm\niris,0.5\n",
         ",svm\niris,0.5",
-        "svm\niris,0.5",
         "dataset svm\niris 0,5",
         "Accuracy, 10 folds\n\n,svm\niris,0.5",
         "Accuracy, 10 folds\n\nUCI svm\niris 0,5",
@@ -200,6 +200,7 @@ def test_a_single_score(text, read):
         (CLEAN.replace("wine", '"wine'), "quote"),
         (CLEAN + "".join(f"d{i},1,2,3\n" for i in range(400)) + "z,1,2,3,4", "line 405 has 5"),
         (BODY, "header=True"),
+        ("svm\niris,0.5", "header_rows="),
         ("iris,NA\nwine,0.5\n", "header=True"),
         ("Results\nUCI;007\niris;0.5\n", "header=True"),
         ("svm,knn\n91,85\n50,62\n", "could be names or scores"),
@@ -220,6 +221,7 @@ def test_the_ways_out_work(read):
         read(CLEAN.replace("iris", "größe").encode("cp1252"), encoding="cp1252").scores.index[0]
         == "größe"
     )
+    assert read("svm\niris,0.5", header_rows=1).scores.to_dict() == {"svm": {"iris": 0.5}}
     assert list(read(BODY, header=False).scores.index) == ["iris", "wine", "glass"]
     assert list(read(BODY, header=True).scores) == ["0.912", "0.85", "0.7"]
     assert list(read("uci,knn\n91,85\n50,62\n", dataset="uci").scores.index) == ["91", "50"]

@@ -57,10 +57,11 @@ def checked_params(table: Any, algorithms: pd.Index[Any]) -> Descriptions:
 
 def checked_features(table: Any, datasets: pd.Index[Any]) -> Descriptions:
     """Features for some of the datasets. None is a hole."""
-    given = described(table, "dataset")
+    if not (given := described(table, "dataset")):
+        return {}
     by_text = {str(name): row for name, row in given.items()}  # A file may hold 31 as "31".
     rows = {name: given.get(name, by_text.get(str(name))) for name in datasets}
-    if given and rows and not any(row is not None for row in rows.values()):
+    if rows and not any(row is not None for row in rows.values()):
         raise InputError(
             f"the features are of datasets such as {next(iter(given))!r}, and the history has "
             f"{next(iter(rows))!r}; index the features by the datasets' names"

@@ -31,6 +31,7 @@ _MEAN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 """A number, with any emphasis, currency, percent sign and deviation around it."""
+_SHAPE = str.maketrans("23456789", "1" * 8)
 _PLAIN = re.compile(r"\d*[.,]?\d*")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(\D)\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d*))?")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -66,9 +67,10 @@ def has_deviation(cell: Any) -> bool:
 def decimal_mark(cells: Iterable[Any]) -> str | None:
     """The mark that these cells use, if those that can be read only one way agree on it."""
     marks = set()
-    for cell in cells:
-        match = _MEAN.fullmatch(cell) if isinstance(cell, str) else None
-        if match and not _AMBIGUOUS.fullmatch(digits := match["digits"]):
+    for shape in {cell.translate(_SHAPE) for cell in cells if isinstance(cell, str)}:
+        if (match := _MEAN.fullmatch(shape)) and not _AMBIGUOUS.fullmatch(
+            digits := match["digits"]
+        ):
             marks |= {mark for mark in digits.rstrip("0123456789")[-1:] if digits.count(mark) == 1}
     marks &= {".", ","}
     return marks.pop() if len(marks) == 1 else None

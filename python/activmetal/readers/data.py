@@ -18,9 +18,8 @@ from activmetal.readers.table import Options
 
 # Fewer than among numbers: "None" and "-" are common categories.
 _NO_CATEGORY = {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
-_ACCOUNTING = re.compile(r"^(?:\(([$\d.,]+)\)|([\d.,]+)-)$")
-"""A negative number, as in (20.5) or 20.5-."""
-_CODE = r"0\d+|0[xX].*"
+_CODE = re.compile(r"0\d+|0[xX].*")
+_TYPES = pa.int64(), pa.timestamp("s"), pa.timestamp("ns", "UTC"), pa.timestamp("ns"), pa.float64()
 _TRUTH = {"true": True, "false": False}
 
 
@@ -75,27 +74,14 @@ def _typed(column: "pd.Series[Any]", decimal: str | None) -> Any:
         return column.array
     codes, distinct = distinct_cells(column)
     words = [str(cell).strip() for cell in distinct]
-    filled = [word for word in words[:1000] if not is_missing(word)]
-    if not any(re.fullmatch(_CODE, word) or has_deviation(word) for word in filled):
+    if not any(_CODE.fullmatch(word) or has_deviation(word) for word in words[:1000]):
         # Arrow converts a plain column at once; any other is read cell by cell.
-        plain = pa.array(
-            [None if is_missing(word) else word for word in words] + [None], pa.string()
-        )
-        for kind in [
-            pa.int64(),
-            pa.timestamp("s"),
-            pa.timestamp("ns", "UTC"),
-            pa.timestamp("ns"),
-            pa.float64(),
-        ][: 4 if decimal == "," else 5]:
+        plain = pa.array([None if is_missing(word) else word for word in [*words, ""]], pa.string())
+        for kind in _TYPES[:-1] if decimal == "," else _TYPES:
             with suppress(pa.ArrowInvalid):
                 return plain.cast(kind).take(codes % len(plain)).to_pandas().array
-        signed = [_ACCOUNTING.sub(r"-\1\2", word) for word in words]
-        texts = sum(is_text(word) for word in signed[:1000])
-        # Text in one or two spellings among many numbers is a slip, and `numbers` names its cell.
-        many = len(filled) - texts >= 20 or sum("." in w and not is_text(w) for w in filled) >= 3
-        if not texts or (texts <= 2 and many):
-            cells = pd.DataFrame(np.array([*signed, ""], dtype=object)[codes])
+        if not any(map(is_text, words)):
+            cells = column.to_frame()
             return numbers(cells, decimal, lambda row, _: f"{column.name!r} in row {row + 1}")[:, 0]
     countries = all(re.fullmatch("[A-Z]{2}|", word) for word in words)  # NA is then Namibia.
     missing = _NO_CATEGORY - {"NA"} if countries else _NO_CATEGORY

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import pandas as pd
 from activmetal.configuration import Configuration
 from activmetal.errors import InputError
 from activmetal.readers.cells import is_missing
-from activmetal.readers.table import Table, as_name, combined, folded, matches
+from activmetal.readers.table import Table, as_name, combined, fits, folded, matches
 from activmetal.readers.values import column_values, dictionary
 from activmetal.text import nearest
 
@@ -65,11 +64,7 @@ def select(table: Table, names: Sequence[Any], taken: Collection[int] = ()) -> l
         if matches(name, headings):
             found.append(table.find(name))
             continue
-        patterns = folded(name), f"{folded(name)}.*"
-        fitting = [
-            i for i, h in enumerate(headings) if any(fnmatchcase(folded(h), p) for p in patterns)
-        ]
-        if not fitting:
+        if not (fitting := [i for i, heading in enumerate(headings) if fits(heading, [name])]):
             raise InputError(f"there is no column or file {name!r}; {nearest(name, headings)}")
         found += [i for i in fitting if i not in taken]
     return list(dict.fromkeys(found))

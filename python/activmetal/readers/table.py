@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,8 @@ class Table:
     def names(self, *columns: int) -> pd.Categorical:
         """Each row's name, "" if it has none. Several columns are joined by slashes."""
         codes, cells = distinct_cells(self.cells.iloc[:, columns[0]])
-        names = [cell if self.native and type(cell) is not str else as_name(cell) for cell in cells]
+        other = (lambda cell: cell) if self.native else as_name
+        names = [cell.strip() if type(cell) is str else other(cell) for cell in cells]
         if (codes < 0).any():
             codes, names = np.where(codes < 0, len(names), codes), [*names, ""]
         if columns[1:]:
@@ -108,8 +110,11 @@ class Table:
             parts = rest.categories.tolist()
             codes, pairs = pd.factorize(codes * len(parts) + rest.codes)
             names = [f"{names[p // len(parts)]}/{parts[p % len(parts)]}".rstrip("/") for p in pairs]
-        merged, unique = pd.factorize(labels(names))  # "iris " is "iris".
-        return pd.Categorical.from_codes(merged[codes], unique)
+        unique = labels(names)
+        if not unique.is_unique:  # "iris " is "iris".
+            merged, unique = pd.factorize(unique)
+            codes = merged[codes]
+        return pd.Categorical.from_codes(codes, unique)
 
     def rows(self, wanted: npt.NDArray[np.bool_]) -> "Table":
         """The table with only these rows."""
@@ -129,6 +134,16 @@ class Table:
                 raise InputError(f"no row has {heading}={value!r}; {hint}")
             wanted = found
         return wanted
+
+
+def headed(body: pd.DataFrame, headings: list[Any], numbers: Any) -> pd.DataFrame:
+    """The body with its headings and the numbers of its rows, and without empty margins."""
+    body = body.set_axis(pd.Index(headings, dtype=object), axis=1).set_axis(numbers)
+    kept = [
+        name != "" or any(map(as_name, distinct_cells(body.iloc[:, i])[1]))
+        for i, name in enumerate(headings)
+    ]
+    return body if all(kept) else body.iloc[:, kept]
 
 
 def combined(groups: Any, *columns: Any) -> npt.NDArray[np.intp]:
@@ -155,6 +170,15 @@ def matches(name: object, known: Iterable[Any]) -> list[int]:
     return exact or [i for i, text in enumerate(texts) if folded(text) == folded(name)]
 
 
+def fits(heading: object, names: Iterable[Any]) -> bool:
+    """Whether a heading is one of these names, fits one as a pattern, or is nested under one."""
+    text, patterns = folded(heading), map(folded, names)
+    return any(text == p or fnmatchcase(text, p) or fnmatchcase(text, f"{p}.*") for p in patterns)
+
+
 def holds(names: pd.Categorical, *wanted: object) -> npt.NDArray[np.bool_]:
     """Which rows have one of these names."""
-    return np.isin(names.codes, [i for name in wanted for i in matches(name, names.categories)])
+    found = np.zeros(len(names.categories), bool)
+    for name in wanted:
+        found[matches(name, names.categories.tolist())] = True
+    return found[names.codes] if found.any() else np.zeros(len(names), bool)

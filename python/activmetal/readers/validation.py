@@ -58,7 +58,7 @@ def unless_kept(names: Iterable[Any], options: Options) -> list[Any]:
     return [name for name in names if folded(name) not in kept]
 
 
-def summaries(frame: pd.DataFrame, options: Options) -> list[Any]:
+def summaries(frame: pd.DataFrame, types: Iterable[Any], options: Options) -> list[Any]:
     """The columns and rows of a wide table that seem to summarise or describe the others."""
     rows, columns, values = frame.index, frame.columns.tolist(), frame.to_numpy()
     known = {tuple(word for word in words(name) if word != "mean") for name in columns}
@@ -70,6 +70,8 @@ def summaries(frame: pd.DataFrame, options: Options) -> list[Any]:
             for name in columns
         ]
     )
+    truths = np.array([dtype.kind == "b" for dtype in types])
+    named |= truths & ~truths.all()
     with np.errstate(all="ignore"):  # History refuses infinities, with a better message.
         named[~named] = _off_scale(values[:100, ~named], named.any() or options.ignore, options)
         named[-1] |= _sums_up(values.T)

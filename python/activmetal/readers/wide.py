@@ -7,7 +7,7 @@ import pandas as pd
 
 from activmetal.errors import InputError
 from activmetal.history import labels
-from activmetal.readers.cells import is_missing, is_number, is_text, numbers
+from activmetal.readers.cells import is_number, is_text, numbers
 from activmetal.readers.table import Options, Table, as_name, holds, matches
 from activmetal.readers.validation import (
     LONG_HINT,
@@ -30,13 +30,12 @@ def read_wide(table: Table, options: Options, what: str = "score") -> pd.DataFra
     if named:
         names = table.names(*named)
         wanted = ~holds(names, *options.ignore)
-        table, rows = table.rows(wanted), names.categories[names.codes[wanted]]
+        table, rows = table.rows(wanted), names.categories.take(names.codes[wanted])
     if what == "score":
         refuse_unknown(options.ignore, table.headings, names.categories if named else ())
     cells = table.cells.iloc[:, left]
     columns = labels(cells.columns)
     _check_names(table, cells, rows, kinds)
-    _refuse_words(cells, kinds[0])
     if not rows.is_unique and not options.repeats:
         raise InputError(
             f"the {kinds[0]} {rows[rows.duplicated()][0]!r} appears more than once; rename one, or "
@@ -47,9 +46,15 @@ def read_wide(table: Table, options: Options, what: str = "score") -> pd.DataFra
         algorithm, dataset = (columns.tolist()[column], rows.tolist()[row])[::step]
         return f"the {what} of {algorithm!r} on {dataset!r}"
 
-    frame = pd.DataFrame(numbers(cells, table.decimal, place), rows, columns, copy=False)
+    try:
+        frame = pd.DataFrame(numbers(cells, table.decimal, place), rows, columns, copy=False)
+    except InputError as error:
+        raise InputError(
+            f"{error}. A column of text goes in ignore= (--ignore), or in {kinds[0]}= "
+            f"(--{kinds[0]}) if it is part of the name. {LONG_HINT}"
+        ) from None
     if what == "score" and len(frame):
-        refuse_summaries(summaries(frame, options), options, LONG_HINT)
+        refuse_summaries(summaries(frame, cells.dtypes.tolist(), options), options, LONG_HINT)
     return frame.T if options.transposed else frame
 
 
@@ -137,18 +142,3 @@ def _hint(table: Table) -> str:
         return ""
     flag = " ".join(map(str, span))
     return f", or say header_rows={span} (--header-rows {flag}) if those rows are headings"
-
-
-def _refuse_words(cells: pd.DataFrame, kind: str) -> None:
-    """A whole column of words is no slip in one cell, and has other ways out."""
-    types = [dtype.kind for dtype in cells.dtypes.tolist()]
-    for position in (i for i, letter in enumerate(types) if letter not in "iuf"):
-        first = [cell for cell in cells.iloc[:30, position].tolist() if not is_missing(cell)]
-        if (types[position] == "b" and len(set(types)) > 1) or (
-            first[1:] and all(map(is_text, first))
-        ):
-            raise InputError(
-                f"the column {cells.columns[position]!r} holds text, such as {first[0]!r:.40}; "
-                f"leave it out with ignore= (--ignore), or list it in {kind}= (--{kind}) if it is "
-                f"part of the name. {LONG_HINT}"
-            )

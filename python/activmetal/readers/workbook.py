@@ -16,8 +16,8 @@ from openpyxl.utils import coordinate_to_tuple
 from activmetal.errors import InputError
 from activmetal.history import check_size
 from activmetal.readers.cells import decimal_mark
-from activmetal.readers.header import GLANCE, SAMPLE_ROWS, find_header, trimmed
-from activmetal.readers.table import Options, Table, matches
+from activmetal.readers.header import GLANCE, SAMPLE_ROWS, body_rows, find_header
+from activmetal.readers.table import Options, Table, headed, matches
 from activmetal.text import nearest
 
 _MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+):[A-Z]+(\d+)"')
@@ -48,12 +48,13 @@ def read_workbook(path: Path, options: Options) -> Table:
         row, column = coordinate_to_tuple(cell.decode())
         merged = grid[row - 1 : int(bottom), column - 1 : column]
         merged[1:] = merged[:1]
-    headings, above, header_rows = find_header(grid[:SAMPLE_ROWS].tolist(), options)
-    body = pd.DataFrame(grid[above:], dtype=object)
+    rows = grid.tolist()
+    headings, above, header_rows = find_header(rows[:SAMPLE_ROWS], options)
+    kept = dict(body_rows(rows[above:], headings, above, options))
+    body = pd.DataFrame(list(kept.values()), columns=range(len(headings)), dtype=object)
+    cells = headed(body.mask(body == "").infer_objects(), headings, list(kept))
     decimal = options.decimal or decimal_mark(grid[above:SAMPLE_ROWS, :GLANCE].flat)
-    return Table(
-        trimmed(body.mask(body == ""), headings, above).infer_objects(), decimal, header_rows
-    )
+    return Table(cells, decimal, header_rows)
 
 
 def _chosen(sheets: list[Any], name: str | None) -> Any:
