@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import json
 import math
+import operator
 from collections.abc import Hashable, Iterable, Mapping
+from itertools import compress, repeat
 from typing import Any, NoReturn
 
 from activmetal.errors import InputError
@@ -33,6 +35,22 @@ class Configuration(dict[str, Any]):
             dict.__delitem__(self, name)
         if wrong := [name for name in self if not isinstance(name, str)]:
             raise InputError(f"a parameter's name must be text, not {wrong[0]!r}")
+
+    @classmethod
+    def from_columns(cls, columns: Mapping[str, list[Any]]) -> list[Configuration]:
+        """One for each row, and quickly: each column is checked once, rather than each row."""
+        if not all(_SCALARS.issuperset(map(type, column)) for column in columns.values()):
+            return [
+                cls(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+            ]
+        pairs = [zip(repeat(name), column) for name, column in columns.items()]
+        active = [map(operator.eq, column, column) for column in columns.values()]  # Not NaN.
+        made = []
+        for row in map(compress, zip(*pairs, strict=True), zip(*active, strict=True)):
+            made.append(configuration := dict.__new__(cls))
+            dict.update(configuration, row)
+            configuration._hash = hash(frozenset(configuration.items()))
+        return made
 
     def __hash__(self) -> int:  # type: ignore[override]
         try:

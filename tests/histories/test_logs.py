@@ -9,7 +9,10 @@ import pandas as pd
 import pytest
 
 from activmetal import History, InputError, read_history
+from activmetal.cli import build_parser
+from activmetal.cli.arguments import history_from
 from activmetal.configuration import Configuration
+from activmetal.readers import read_costs
 
 MLFLOW = Path(__file__).with_name("mlflow")
 WRITERS = {
@@ -287,6 +290,36 @@ def test_tables_by_name(stored, read):
     )
     with pytest.raises(InputError, match="no column names the datasets"):
         read(scores.to_csv(), features=stored(params))
+
+
+def test_logs_on_the_command_line(studies, write, tmp_path):
+    import optuna
+
+    def loaded(*arguments):
+        return history_from(build_parser().parse_args(["inspect", *map(str, arguments)]))
+
+    features = write("name,rows\niris,150\n7,10\n", "features.csv")
+    flags = "--maximize", "--score", "acc", "--params", "params.*", "--features", features
+    history = loaded(write(LOG), *flags)
+    assert (len(history.algorithms), history.features.loc["7", "rows"]) == (3, 10)
+    storage = f"sqlite:///{tmp_path / 'optuna.db'}"
+    complete = studies["iris"].get_trials(states=[optuna.trial.TrialState.COMPLETE])[:2]
+    optuna.create_study(storage=storage, study_name="iris").add_trials(complete)
+    for source in (storage, tmp_path / "optuna.db"):
+        history = loaded(source, "--features", features)
+        assert history.runs["algorithm"].tolist() == typed(*(trial.params for trial in complete))
+        assert history.features.loc["iris", "rows"] == 150
+    with pytest.raises(InputError, match="are to minimize"):
+        loaded(storage, "--maximize")
+
+
+@pytest.mark.parametrize(
+    "text", ["svm,2\nknn,3", "cost,model\n2,svm\n3,knn", "a,b,c\nsvm,2,x\nknn,3,"]
+)
+def test_costs(text, write):
+    assert read_costs(write(text)) == {"svm": 2, "knn": 3}
+    with pytest.raises(InputError, match="cost of 'svm'"):
+        read_costs(write(text.replace("2", "about 2")))
 
 
 @pytest.mark.parametrize("name", ["arlbench_dqn", "oboe", "text_pipelines", "tst_svm"])

@@ -90,9 +90,9 @@ def settings(
     rows = combined(np.zeros(len(table.cells), int), *(codes for codes, _ in read))
     first = np.unique(rows, return_index=True)[1]
     cells = [np.fromiter(values, object)[codes[first]].tolist() for codes, values in read]
-    found = (Configuration(zip(names, row, strict=True)) for row in zip(*cells, strict=True))
+    found = Configuration.from_columns(dict(zip(names, cells, strict=True))) or [Configuration()]
     seen: dict[Configuration, int] = {}  # 0.10 is 0.1.
-    merged = [seen.setdefault(each, len(seen)) for each in (found if cells else [Configuration()])]
+    merged = [seen.setdefault(each, len(seen)) for each in found]
     return np.array(merged, np.intp)[rows], list(seen)
 
 

@@ -5,7 +5,6 @@ import re
 import tomllib
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -20,7 +19,7 @@ class _Loader(yaml.SafeLoader):
     """PyYAML follows YAML 1.1, in which 1e-3 is text."""
 
 
-_Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+_Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
 )
 _PARSERS = {".json": json.loads, ".toml": tomllib.loads}
@@ -41,14 +40,14 @@ def read_space(path: str | PathLike[str]) -> Space:
 def read_costs(path: str | PathLike[str], decimal: str | None = None) -> dict[str, float]:
     """Read a table of two columns, with or without a header: an algorithm's name, and its cost."""
     table = read_table(path, header=False, decimal=decimal, as_text=True)
-    rows: list[list[Any]] = [
-        row for row in table.to_numpy(object).tolist() if not is_missing(row[-1])
-    ]
-    while rows and not is_number(rows[0][-1]):  # A header, and perhaps a title.
-        del rows[0]
+    numeric = [i for i, (_, cells) in enumerate(table.items()) if any(map(is_number, cells))]
     with reading(path):
-        if table.shape[1] != 2 or not rows:
+        if not numeric or table.shape[1] < 2 or (numeric[1:] and table.shape[1] > 2):
             raise InputError("give two columns: an algorithm's name, and its cost")
+        rows = [(row[int(numeric[-1] == 0)], row[numeric[-1]]) for row in table.to_numpy(object)]
+        rows = [row for row in rows if not is_missing(row[1])]
+        if not re.search(r"(?i)\d|^#|^inf", str(rows[0][1])):  # Then it is a header.
+            del rows[0]
         costs: dict[str, float] = {}
         for name, cell in rows:
             if str(name) in costs:

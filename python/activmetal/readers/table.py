@@ -100,7 +100,10 @@ class Table:
 
     def names(self, *columns: int) -> pd.Categorical:
         """Each row's name, "" if it has none. Several columns are joined by slashes."""
-        codes, cells = distinct_cells(self.cells.iloc[:, columns[0]])
+        column = self.cells.iloc[:, columns[0]]
+        if isinstance(column.dtype, pd.StringDtype) and not columns[1:]:  # The same, but at once.
+            return pd.Categorical.from_codes(*pd.factorize(column.fillna("").str.strip()))
+        codes, cells = distinct_cells(column)
         other = (lambda cell: cell) if self.native else as_name
         names = [cell.strip() if type(cell) is str else other(cell) for cell in cells]
         if (codes < 0).any():

@@ -99,7 +99,8 @@ def _off_scale(values: Floats, described: Any, options: Options) -> npt.NDArray[
 
 def _sums_up(values: Floats) -> bool:
     """Whether the last row is, but for rounding, the mean or the sum of the others."""
-    values = values[:, np.flatnonzero(np.isfinite(values[-1]))[:12]]
+    # The mean of very many rows is slow to take, and seldom matched by chance.
+    values = values[:, np.flatnonzero(np.isfinite(values[-1]))[: 12 if len(values) < 10_000 else 4]]
     values = values[:, np.isfinite(values[:-1]).sum(axis=0) >= 3]
     last, others = values[-1], values[:-1]
     spread = np.nanstd(others, axis=0)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import numpy.typing as npt
@@ -17,7 +18,13 @@ import pyarrow.compute as pc
 from activmetal.readers.cells import CellError, has_deviation, is_missing, is_number, number
 from activmetal.readers.vocabulary import COUNT
 
-_WORDS = {"True": True, "False": False, "None": None, "nan": math.nan, "inf": math.inf}
+_WORDS: dict[str, Any] = {
+    "True": True,
+    "False": False,
+    "None": None,
+    "nan": math.nan,
+    "inf": math.inf,
+}
 _WORDS |= {"true": True, "false": False, "TRUE": True, "FALSE": False, "null": None}
 _WORDS |= {"np.True_": True, "np.False_": False, "-inf": -math.inf, "none": "none"}
 _WHOLE = r"-?(0|[1-9]\d{0,17})"
@@ -80,6 +87,7 @@ def _parsed(cells: list[Any], decimal: str | None) -> list[Any]:
 def _value(text: str, decimal: str | None) -> Any:
     if (text := text.strip()) in _WORDS:
         return _WORDS[text]
+    text = normalize("NFKC", text) if is_number(normalize("NFKC", text)) else text
     if is_missing(text):
         return math.nan
     if text[0] in "([{" or _SCALAR.match(text):
