@@ -13,7 +13,7 @@ from activmetal.search.board import Board
 from activmetal.text import plain
 
 NAMED_DATASETS = 3
-OTHER_UNITS = 5
+OTHER_UNITS = 20
 """A score this many times the size of any in the history, or as much smaller, is suspect."""
 
 

@@ -9,6 +9,7 @@ from activmetal.surrogates.constants import Constants
 from activmetal.surrogates.gaussian import MOST_OBSERVED, Gaussian, shapes, squares
 from activmetal.surrogates.normalized import NormalizedScores
 from activmetal.surrogates.similarity import Similarity, best_of
+from activmetal.surrogates.tables import Compact
 from activmetal.surrogates.task import Progress, Task
 
 LEVEL_NOISE = 0.03
@@ -42,7 +43,7 @@ class Acquisition:
         self.similar = Similarity(task, constants)
         self._candidates = task.candidates
         support = past.panel.support[past.columns]
-        self.worth = past.holes * (OPTIMISM * support**0.5).astype(np.float32)
+        self.worth: Compact = (OPTIMISM * support**0.5).astype(np.float32) * past.holes
         self.worth += past.utility
         self.worth *= np.float32(constants.sharpness)
         self.worth -= (SUSPICION * (1 - support) ** 4).astype(np.float32)

@@ -47,7 +47,9 @@ class Panel:
         kept = np.flatnonzero(varied(table))
         self._scale(table, kept)
         if len(kept) > 1:
-            fullest = np.argsort(-self.counts, kind="stable")[:COMPARED]
+            # Shuffled, since neighbouring columns are often one algorithm's settings.
+            shuffle = np.random.default_rng(0).random(len(self.counts))
+            fullest = np.argsort(shuffle - self.counts)[:COMPARED]
             first = kept[_originals(table[np.ix_(kept, fullest)], self.unit)]
             if (copies := first != kept).any():
                 for original, copy in zip(first[copies], kept[copies], strict=True):
