@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         choices=("ordinal", "ndcg"),
         default=(),
-        help="add rows for these losses, which takes minutes",
+        help="add rows for these losses",
     )
     add("--jobs", type=int, metavar="N", help="processes (default: 1, or all cores with --losses)")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -43,8 +42,8 @@ class Board:
 
     def priority(self, seconds_left: float | None = None) -> Floats:
         """The strategy's, for each column."""
-        progress = replace(self.progress, seconds_left=seconds_left)
-        priority = np.asarray(self._policy(progress), float)
+        self.progress.seconds_left = seconds_left
+        priority = np.asarray(self._policy(self.progress), float)
         if priority.shape != (len(self.names),):
             raise InputError(
                 f"a policy must return one priority for each of {len(self.names)} columns, "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -311,13 +311,15 @@ class Search:
                 Entry(self.elapsed, Run(self._state.unfinished(algorithm), score, spent, cause))
             )
 
-    @contextmanager
-    def _turn(self, whole_run: bool = False) -> Iterator[None]:
-        """Hold a shared journal, or any for a whole run, and catch up with the other searches."""
+    def _turn(self, whole_run: bool = False) -> AbstractContextManager[None]:
+        """Hold a shared journal, or any for a whole run."""
         if self.journal is None or not (self.journal.shared or whole_run):
-            yield
-            return
-        with self.journal.locked() as news:
+            return nullcontext()
+        return self._caught_up(self.journal)
+
+    @contextmanager
+    def _caught_up(self, journal: Journal) -> Iterator[None]:
+        with journal.locked() as news:
             for entry in news:
                 self._state.apply(entry)
             yield

@@ -139,7 +139,7 @@ class Progress:
         self.seconds[column] = np.nan if seconds is None else seconds
         if score is not None:
             self.scores[column] = score
-            self.scored = np.append(self.scored, column)
+            self.scored = np.concatenate((self.scored, (column,)))
             if candidate and (self.best is None or score > self.scores[self.best]):
                 self.best = column
 
