@@ -3,6 +3,7 @@
 The shipped histories have a column for each name. A changed configuration needs a new history.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from activmetal.sklearn.features.blocks import ENCODINGS
@@ -27,6 +28,8 @@ class Recipe:
 
 FIRST = "boosting-leaves31"
 """Fast and strong on nearly any table, so there is a good model from the start."""
+
+LARGE = 20_000
 
 _SHARED = {
     FIRST: Recipe(Boosting(0.08, 31, 20, 0.7), "encoded"),
@@ -81,6 +84,16 @@ def catalogue(target: Target, rows: float) -> dict[str, Recipe]:
         for name, recipe in CATALOGUES[task_of(target)].items()
         if (target.skewed or not recipe.log) and rows <= recipe.learner.most_rows
     }
+
+
+def openers(about: Mapping[str, float]) -> list[str]:
+    """What to run first on a table with these features, before the history is asked.
+
+    A large table has time for few runs, and rows enough to learn combinations of its codes. Text
+    needs its own models, which few past tables speak for.
+    """
+    first = "boosting-leaves63-crossed" if about["training_rows"] >= LARGE else FIRST
+    return [first, "linear-characters", "boosting-leaves16-text"] if about["texts"] else [first]
 
 
 def task_of(target: Target) -> Task:

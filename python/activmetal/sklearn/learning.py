@@ -20,7 +20,7 @@ from activmetal.errors import InputError
 from activmetal.history import Configuration, History
 from activmetal.runners.run import Run
 from activmetal.search import Search
-from activmetal.sklearn.catalogue import CATALOGUES, FIRST, catalogue, task_of
+from activmetal.sklearn.catalogue import CATALOGUES, FIRST, catalogue, openers, task_of
 from activmetal.sklearn.experience import expected_seconds, features_of, history_for
 from activmetal.sklearn.learners import Effort
 from activmetal.sklearn.losses import Array
@@ -98,16 +98,19 @@ def learn(plan: Plan, judge: Judge, options: Options) -> Outcome:
         workspace(options.journal_dir, problem) as (folder, journal),
         _threads(min(jobs, folds), effort.threads) as mapper,
     ):
-        pace, expected = Pace(RUN_SHARE * (options.max_seconds or 0)), seconds.median().to_dict()
+        # A table with much to learn takes the most steps, and loses most if they are cut short.
+        pace, expected = Pace(RUN_SHARE * (options.max_seconds or 0)), dict(seconds.quantile(0.75))
         if options.max_seconds is None:
             pace.aim = max(NOMINAL_SECONDS / DEFAULT_EVALS * 2, expected[FIRST] / 3)
         trials = Trials(
             plan, judge, pace, effort, mapper, folder if journal else None, recipes, expected
         )
-        leads = options.strategy == "auto" or options.max_seconds is not None
+        first = openers(plan.about)
+        if options.strategy != "auto":
+            first = [] if options.max_seconds is None else first[:1]
         search = Search(
             history_for(task, seconds),
-            _Guard(resolve(options.strategy), list(seconds), trials, leads),
+            _Guard(resolve(options.strategy), list(seconds), trials, first),
             recipes,
             "evaluations" if options.max_seconds is None else "seconds",
             options.seed,
@@ -129,21 +132,22 @@ def learn(plan: Plan, judge: Judge, options: Options) -> Outcome:
 
 @dataclass
 class _Guard:
-    """A strategy that begins with the safe configuration, and puts last what cannot finish."""
+    """A strategy that begins with the `first` configurations, and puts last what cannot finish."""
 
     strategy: Strategy
     names: list[Hashable]
     trials: Trials
-    leads: bool
+    first: list[str]
 
     def start(self, task: Task) -> Policy:
         policy = self.strategy.start(task)
 
         def guarded(progress: Progress) -> Array:
-            if self.leads and not progress.finished:
-                return np.array([name == FIRST for name in self.names], float)
             pairs = zip(self.names, progress.open, strict=True)
             fits = [is_open and self.trials.fits(name) for name, is_open in pairs]
+            for name in self.first:
+                if fits[self.names.index(name)]:
+                    return np.array([each == name for each in self.names], float)
             # A learner in a hurry needs less time than the strategy would expect.
             priority = np.fmax(policy(replace(progress, seconds_left=None)), -1e300)
             return np.where(fits, priority, -np.inf)
