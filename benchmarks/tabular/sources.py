@@ -80,8 +80,7 @@ def _commonest(column, count):
 
 
 KEEL = """bands breast bupa chess contraceptive crx german heart housevotes ionosphere letter
-mammographic marketing movement_libras mushroom optdigits penbased pima saheart satimage sonar
-splice texture vehicle vowel wdbc"""
+mammographic mushroom penbased pima saheart satimage sonar splice vehicle vowel wdbc"""
 COMMON = """autoMPG6 baseball compactiv laser qsar_aquatic_toxicity real_estate_valuation treasury
 winequality_white wizmir"""
 SPACES = {"sep": r"\s+"}
@@ -95,9 +94,8 @@ SHIPPED = {
         },
         **{
             name: common_file(f"classification/{name}/{name}.dat")
-            for name in ["automobile", "dermatology", "fars", "flare", "page-blocks"]
+            for name in ["automobile", "dermatology", "flare", "page-blocks"]
         },
-        "yeast": common_file("classification/yeast/yeast.data.txt", drop=[0], **SPACES),
         "alzheimer": r("modeldata", "ad_data", "Class"),
         "british-election": r("carData", "BEPS", "vote"),
         "chile-plebiscite": r("carData", "Chile", "vote"),

@@ -103,7 +103,7 @@ def clock(monkeypatch):
 def test_every_configuration_has_a_history_and_learns_from_a_messy_table(task):
     names, history = list(CATALOGUES[task]), load_history(task)
     assert list(history.algorithms) == names
-    assert history.scores.count().min() >= 3
+    assert history.scores.count().min() >= 10
     split = [(np.arange(100), np.arange(100, 150))]
     if task == "classification":
         model = ActiveClassifier(max_evals=len(names), cv=split).fit(X, AMOUNT > 3.5)
@@ -207,6 +207,7 @@ def test_f1_takes_text_labels_and_a_tuned_threshold(scoring):
     score = f1_score(truth == "ill", decided)
     assert score > f1_score(truth == "ill", chances > 0.5) + 0.08
     assert model.best_score_ == pytest.approx(score, abs=0.08)
+    assert model.baseline_score_ == pytest.approx(2 * 0.05 / 1.05, abs=1e-3)
 
 
 @pytest.mark.parametrize("scoring", ["recall", "average_precision", "roc_auc", "neg_brier_score"])
@@ -240,6 +241,22 @@ def test_absolute_errors_are_met_with_medians():
     features, y = rng.normal(size=(400, 2)), 100 * (rng.random(400) < 0.2) + rng.random(400)
     model = regressor("linear", FIRST, scoring="neg_mean_absolute_error").fit(features, y)
     assert np.median(model.predict(features)) < 3
+
+
+def test_counts_are_predicted_above_zero_as_their_deviance_needs():
+    counts = np.random.default_rng(0).poisson(np.exp(AMOUNT - 4))
+    model = regressor("linear", FIRST, scoring="neg_mean_poisson_deviance").fit(X, counts)
+    assert model.leaderboard_["failure"].isna().all()
+    assert model.predict(X_NEW).min() > 0
+
+
+def test_a_large_table_opens_with_combinations_of_its_codes():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers([12, 31], size=(26_000, 2)), columns=["month", "day"])
+    y = rng.normal(size=(12, 31))[table["month"], table["day"]] + rng.normal(size=len(table))
+    model = ActiveRegressor(max_evals=1, cv=[(np.arange(21_000), np.arange(21_000, 26_000))])
+    assert "crossed" in model.fit(table, y).best_name_
+    assert model.best_score_ > 0.42
 
 
 def test_a_time_series_is_refitted_on_its_latest_rows():

@@ -183,7 +183,7 @@ def link_for(target: Target, log: bool = False) -> Link:
         return ClassLink(as_logits(target.constant))
     values, lowest = target.values, target.values.min()
     # Amounts keep their sign, which the deviances and the logarithmic errors insist on.
-    least = -np.inf if lowest < 0 else lowest * 1e-3
+    least = -np.inf if lowest < 0 else max(lowest * 1e-3, values.mean() * 1e-6)
     if not log:
         return QuantityLink(values.mean(), values.std() or 1.0, least)
     shift = 0.1 * values.mean()

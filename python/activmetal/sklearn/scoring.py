@@ -21,7 +21,7 @@ UNTUNED = ("accuracy", "precision", "recall")
 
 ABSOLUTE = ("neg_mean_absolute", "neg_median_absolute", "d2_absolute")
 SQUARED = ("r2", "neg_mean_squared_error", "neg_root_mean_squared_error", "explained_variance")
-THRESHOLDS, POWERS = 14, 6
+THRESHOLDS, POWERS = 17, 6
 
 
 def check_scorer_name(scoring: Any) -> None:
@@ -101,9 +101,7 @@ class Judge:
         shares = self._target.constant
         if len(shares) == 2:
             # As many rows above the threshold as there are positives is the middle of the grid.
-            odds = shares[0] / shares[1] * np.geomspace(1 / 12, 5, THRESHOLDS)
-            if shares[1] > shares[0]:
-                odds = shares[0] / shares[1] * np.geomspace(1 / 5, 12, THRESHOLDS)
+            odds = shares[0] / shares[1] * np.geomspace(1 / 8, 8, THRESHOLDS)
             cuts = np.sort([*np.quantile(chances[:, 1], odds / (1 + odds)), shares[1], 0.5])
             options = np.column_stack([1 - cuts, cuts]).clip(1e-9)
         else:
