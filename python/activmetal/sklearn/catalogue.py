@@ -3,7 +3,6 @@
 The shipped histories have a column for each name. A changed configuration needs a new history.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from activmetal.sklearn.features.blocks import ENCODINGS
@@ -28,8 +27,6 @@ class Recipe:
 
 FIRST = "boosting-leaves31"
 """Fast and strong on nearly any table, so there is a good model from the start."""
-
-LARGE = 20_000
 
 _SHARED = {
     FIRST: Recipe(Boosting(0.08, 31, 20, 0.7), "encoded"),
@@ -86,14 +83,16 @@ def catalogue(target: Target, rows: float) -> dict[str, Recipe]:
     }
 
 
-def openers(about: Mapping[str, float]) -> list[str]:
-    """What to run first on a table with these features, before the history is asked.
+def openers(*, large: bool, codes: bool, texts: bool) -> list[str]:
+    """What to run first on such a table, before the history is asked.
 
-    A large table has time for few runs, and rows enough to learn combinations of its codes. Text
-    needs its own models, which few past tables speak for.
+    Few past tables are large or have text. A large table has time for few runs, so they are a
+    strong boosting and a network, which err differently. It also has rows enough to learn
+    combinations of its codes.
     """
-    first = "boosting-leaves63-crossed" if about["training_rows"] >= LARGE else FIRST
-    return [first, "linear-characters", "boosting-leaves16-text"] if about["texts"] else [first]
+    names = ["boosting-leaves63-crossed" if large and codes else FIRST]
+    names += ["linear-characters", "boosting-leaves16-text"] if texts else []
+    return [*names, "network-64x2-fine-ramps", FIRST] if large else names
 
 
 def task_of(target: Target) -> Task:

@@ -164,7 +164,7 @@ class ActiveClassifier(ClassifierMixin, _ActiveEstimator):  # type: ignore[misc]
     `X` may hold numbers, categories, dates, text and missing values.
 
     Args:
-        max_evals: How many configurations to try. With neither limit, it is 20.
+        max_evals: How many configurations to try. With neither limit, 20, or 6 on a large table.
         max_seconds: A limit on the whole of `fit`. Data too large for it is sampled.
         scoring: One scikit-learn scorer, or its name; by default accuracy.
         cv: A number of folds, or a splitter. By default five folds, or fewer of them on large data.

@@ -20,7 +20,7 @@ from activmetal.errors import InputError
 from activmetal.history import Configuration, History
 from activmetal.runners.run import Run
 from activmetal.search import Search
-from activmetal.sklearn.catalogue import CATALOGUES, FIRST, catalogue, openers, task_of
+from activmetal.sklearn.catalogue import CATALOGUES, FIRST, catalogue, task_of
 from activmetal.sklearn.experience import expected_seconds, features_of, history_for
 from activmetal.sklearn.learners import Effort
 from activmetal.sklearn.losses import Array
@@ -34,7 +34,7 @@ from activmetal.sklearn.trials import NothingFits, Pace, Trials
 from activmetal.sklearn.tuning import ROWS_PER_RUN, configuration_of, space_around
 from activmetal.strategies import Policy, Progress, Strategy, Task, resolve
 
-DEFAULT_EVALS = 20
+DEFAULT_EVALS, DEFAULT_EVALS_IF_LARGE = 20, 6
 RUN_SHARE = 0.22
 """The share of the time that one run should keep to."""
 CLOSING_SHARE = 0.03
@@ -57,11 +57,6 @@ class Options:
     journal_dir: str | PathLike[str] | None
     seed: int
     verbose: bool
-
-    @property
-    def evals(self) -> int | None:
-        """How many runs to make, or None if only time limits them."""
-        return self.max_evals or (DEFAULT_EVALS if self.max_seconds is None else None)
 
 
 @dataclass(frozen=True)
@@ -88,6 +83,10 @@ def learn(plan: Plan, judge: Judge, options: Options) -> Outcome:
     Raises:
         InputError: If every run fails.
     """
+    if options.max_evals is None and options.max_seconds is None:
+        options = replace(
+            options, max_evals=DEFAULT_EVALS_IF_LARGE if plan.large else DEFAULT_EVALS
+        )
     target, folds = plan.table.target, len(plan.validation)
     task, jobs = task_of(target), effective_n_jobs(options.n_jobs)
     seconds = expected_seconds(task, plan.about) * folds
@@ -101,11 +100,11 @@ def learn(plan: Plan, judge: Judge, options: Options) -> Outcome:
         # A table with much to learn takes the most steps, and loses most if they are cut short.
         pace, expected = Pace(RUN_SHARE * (options.max_seconds or 0)), dict(seconds.quantile(0.75))
         if options.max_seconds is None:
-            pace.aim = max(NOMINAL_SECONDS / DEFAULT_EVALS * 2, expected[FIRST] / 3)
+            pace.aim = max(RUN_SHARE * NOMINAL_SECONDS, expected[FIRST] / 3)
         trials = Trials(
             plan, judge, pace, effort, mapper, folder if journal else None, recipes, expected
         )
-        first = openers(plan.about)
+        first = plan.openers
         if options.strategy != "auto":
             first = [] if options.max_seconds is None else first[:1]
         search = Search(
@@ -177,15 +176,15 @@ def _search_catalogue(search: Search, trials: Trials, options: Options) -> list[
     if options.max_seconds is not None:
         _run(search, trials, options, 1)  # Nothing may interrupt the first run.
         trials.pace.end -= trials.tuning_seconds
-    _run(search, trials, options, options.evals)
+    _run(search, trials, options, options.max_evals)
     return list(search.runs)
 
 
 def _search_beyond(listed: list[Run], trials: Trials, options: Options) -> list[Run]:
     """Tune the leading families, if the limits allow more runs than the catalogue had."""
     evals = len(trials.target) // ROWS_PER_RUN
-    if options.evals is not None:
-        evals = options.evals - len(listed)
+    if options.max_evals is not None:
+        evals = options.max_evals - len(listed)
     skills = {trials.recipes[run.algorithm]: run.score for run in listed if run.score is not None}
     space = space_around(sorted(skills, key=lambda recipe: -skills[recipe]))
     journal = trials.folder and trials.folder / "tuning.jsonl"

@@ -14,14 +14,14 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import PredefinedSplit
 
-from activmetal.sklearn.catalogue import CATALOGUES, FIRST, task_of
+from activmetal.sklearn.catalogue import CATALOGUES, FIRST, openers, task_of
 from activmetal.sklearn.experience import describe, expected_seconds
 from activmetal.sklearn.features.blocks import BLOCKS
 from activmetal.sklearn.features.table import TrainingTable, columns_of
 from activmetal.sklearn.folds import FOLDS, folds_in, make_folds, make_parts, sample_rows
 from activmetal.sklearn.losses import Rows, Target
 
-NOMINAL_SECONDS = 20
+NOMINAL_SECONDS = 10
 """Without a time limit, folds and runs are sized as for this one."""
 
 RUNS = 10
@@ -30,7 +30,9 @@ RUNS = 10
 FIRST_SHARE = 0.4
 """Rows are left out only if the first run, in its greatest hurry, would take more of the time."""
 
-FEWEST_ROWS = 2000
+FEWEST_ROWS, LARGE = 2000, 20_000
+CELLS_PER_SECOND = 1_000_000
+"""Encoding and binning cannot be hurried, so they bound the size of a wide table."""
 CHARACTERS_PER_SECOND = 600_000
 
 
@@ -68,7 +70,8 @@ class Plan:
         first = expected_seconds(task, about)[FIRST].median()
         if not isinstance(cv, Iterable | PredefinedSplit):  # Folds that list rows need them all.
             least = first / CATALOGUES[task][FIRST].learner.most_hurry * (folds_in(cv) or 1)
-            most = max(FEWEST_ROWS, len(target) * FIRST_SHARE * (seconds or math.inf) / least)
+            per_second = min(FIRST_SHARE * len(target) / least, CELLS_PER_SECOND / frame.shape[1])
+            most = math.inf if seconds is None else max(FEWEST_ROWS, per_second * seconds)
             rows, stands_for = sample_rows(target, most, seed)
             if len(rows) < len(target):
                 first *= len(rows) / len(target)
@@ -83,6 +86,17 @@ class Plan:
         table = TrainingTable(frame, {}, BLOCKS, target, training, parts, maybe_codes, characters)
         about["training_rows"] = float(np.mean([len(rows) for rows in training]))
         return cls(table, validation, about, max(0, weighed - len(target)))
+
+    @property
+    def large(self) -> bool:
+        """Whether runs are so slow that there will be few."""
+        return self.about["training_rows"] >= LARGE
+
+    @property
+    def openers(self) -> list[str]:
+        """The configurations to begin with."""
+        codes = self.about["categories"] + len(self.table.maybe_codes) > 1
+        return openers(large=self.large, codes=codes, texts=self.about["texts"] > 0)
 
     @property
     def identity(self) -> object:

@@ -98,7 +98,7 @@ class Boosting(Learner):
             "min_data_per_group": int(np.clip(rows // 100, 5, 100)),
             "max_bin": 255 if columns <= 60 and rows > 1000 else 63,
             "min_data_in_bin": 3 if rows > 200 else 1,
-            "bin_construct_sample_cnt": 30_000,
+            "bin_construct_sample_cnt": 30_000 if columns <= 60 else 10_000,
             "force_col_wise": True,  # Left to itself it times both ways, so results could vary.
             "deterministic": True,
             "metric": "none",

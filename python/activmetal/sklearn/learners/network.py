@@ -36,7 +36,7 @@ class Network(Learner):
     dropout: float = 0.0
 
     patience = 4
-    most_hurry = 3
+    most_hurry = 8
 
     def steps(self, train: Batch, valid: Matrix, effort: Effort) -> Iterator[Step]:
         """See `Learner.steps`."""
