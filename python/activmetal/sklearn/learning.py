@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+import warnings
 from collections.abc import Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -167,7 +168,9 @@ def _run(search: Search, trials: Trials, options: Options, evals: int | None) ->
     if options.max_seconds is not None and trials.done:
         left = trials.pace.end + CLOSING_SHARE * options.max_seconds - time.monotonic()
         seconds = search.elapsed + max(left, 1e-9)
-    with suppress(NothingFits, InputError):  # The latter says that no run has a score.
+    # An InputError says that no run has a score. Skill has the history's units, however low.
+    with suppress(NothingFits, InputError), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*in the same units")
         search.run(trials, evals, seconds, max_streak=None, progress=options.verbose)
 
 
