@@ -28,7 +28,7 @@ def observe(past, truth):
     for count in replay(search, truth):
         if count == len(truth) or count > MOST_EVALUATIONS:
             return
-        board = search._board
+        board = search._state.board
         record = {"evaluations": count, "remains": past.sign * search.best.score < top}
         evidence = record["evidence"] = board.forecaster.evidence(board.progress)
         record["stated"] = (

@@ -51,7 +51,7 @@ def test_the_history_decides_the_weight_of_cost():
         scores = rng.normal(0, 0.3, seconds.shape) + lead * (np.arange(200) >= 190)
         search = am.Search(am.History(scores, "maximize", seconds), cost="seconds")
         assert (search.ask() >= 100) == dearer
-        assert (search._board._policy.cost_weight < 1) == dearer
+        assert (search._state.board._policy.cost_weight < 1) == dearer
 
 
 @pytest.mark.parametrize("feature", [KINDS * 10.0, np.array(["text", "image", "table"])[KINDS]])

@@ -33,8 +33,8 @@ def case(realistic):
     search = am.Search(am.History(np.array(past), "maximize"))
     for column in SEEN:
         search.tell(column, row[column])
-    search._board.start(PENDING)
-    return np.array(past), row, search._board
+    search._state.board.start(PENDING)
+    return np.array(past), row, search._state.board
 
 
 def utility(past):
