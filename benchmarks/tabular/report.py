@@ -49,7 +49,9 @@ def print_tables(results):
     cells["Over the best peer"] = ratio.map("{:.3f}".format)
     cells[f"Best peer at {LONG_LIMIT} s"] = goals.map("{:.4f}".format)
     cells["Seconds to match it"] = match.map("{:.1f}".format).replace("inf", "not matched")
-    cells = cells.loc[about["rows"].sort_values().index].fillna("").rename_axis("Table")
+    cells = (
+        cells.loc[about["rows"].sort_values().index].astype(object).fillna("").rename_axis("Table")
+    )
     markdown(cells, bold=errors.eq(errors.min(axis=1), axis=0))
 
     ours = results[results["tool"] == US]
