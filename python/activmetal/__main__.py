@@ -1,3 +1,5 @@
+"""`python -m activmetal` is the command."""
+
 from activmetal.cli import main
 
 if __name__ == "__main__":

@@ -31,6 +31,8 @@ COMMANDS = (
 
 
 class Parser(argparse.ArgumentParser):
+    """A parser whose errors are one line."""
+
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         """Split a trailing command off first, or HISTORY would take its words for more files."""
         if self.get_default("command") is None:
@@ -43,6 +45,7 @@ class Parser(argparse.ArgumentParser):
         return parsed, unknown
 
     def error(self, message: str) -> NoReturn:
+        """Print the mistake, and exit with status 2."""
         self.exit(2, f"{self.prog}: error: {plain(message)} (see {self.prog} --help)\n")
 
 
@@ -50,6 +53,7 @@ class Version(argparse.Action):
     """Looks the version up only when asked, which keeps every other start quick."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        """Print the version, and exit."""
         from importlib.metadata import version
 
         print(f"activmetal {version('activmetal')}")
@@ -57,6 +61,7 @@ class Version(argparse.Action):
 
 
 def build_parser() -> Parser:
+    """The parser of every command."""
     parser = Parser(
         prog="activmetal",
         description="Find the best algorithm for a new dataset in few runs, from past scores.",
@@ -80,6 +85,7 @@ def _describe(error: Exception) -> str:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # The terminal may lack a name's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"activmetal: warning: {plain(message)}\n"

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     add = parser.add_argument
     add(
         "--out",
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Replay the four matrices, and write the table and the figures."""
     from activmetal import plots
     from activmetal.evaluation import leave_one_out, paper
     from activmetal.evaluation.figures import plot_panels

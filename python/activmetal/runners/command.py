@@ -24,6 +24,7 @@ class Command:
     folder: Path
 
     def __call__(self, algorithm: object) -> float:
+        """Run the program, and read its score."""
         stem = self.folder / _file_name(
             algorithm if isinstance(algorithm, str) else repr(algorithm)
         )

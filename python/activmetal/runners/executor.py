@@ -31,6 +31,7 @@ class OnExecutor:
         self._done: queue.SimpleQueue[Future[Run]] = queue.SimpleQueue()
 
     def start(self, algorithm: Any) -> None:
+        """Begin a run."""
         try:
             future = self._executor.submit(_evaluate, self._objective, algorithm, uuid.uuid4().hex)
         except RuntimeError as error:
@@ -40,6 +41,7 @@ class OnExecutor:
         future.add_done_callback(self._done.put)
 
     def wait(self, seconds: float) -> Run | None:
+        """The next run to finish, or None if none does in that time."""
         alone = self._size == 1 or not self._running
         if not self._running:
             self.start(self._suspects.pop(0))
@@ -66,6 +68,7 @@ class OnExecutor:
             self.slots = 0 if self._suspects else self._size
 
     def close(self) -> None:
+        """Abandon the runs still going."""
         for future in self._running:
             future.cancel()
 

@@ -24,10 +24,12 @@ class Inline:
         self._objective = objective
 
     def start(self, algorithm: Any) -> None:
+        """Begin a run."""
         self._algorithm = algorithm
         self._interrupts: list[BaseException] = []
 
     def wait(self, seconds: float) -> Run | None:
+        """The next run to finish, or None if none does in that time."""
         with suppress(TimeIsUp), ExitStack() as stack:
             if threading.current_thread() is threading.main_thread():  # Others get no signals.
                 if callable(handler := signal.getsignal(signal.SIGINT)):
@@ -46,6 +48,7 @@ class Inline:
         return None
 
     def close(self) -> None:
+        """Abandon the runs still going."""
         pass
 
     def _watch(self, number: int, handler: Callable[..., object], stack: ExitStack) -> None:

@@ -44,6 +44,7 @@ class Workers:
         self._busy: dict[Connection, Any] = {}
 
     def start(self, algorithm: Any) -> None:
+        """Begin a run."""
         idle = (pipe for pipe in self._supervisors if pipe not in self._busy)
         pipe = next(idle, None) or self._launch()
         self._busy[pipe] = algorithm
@@ -51,6 +52,7 @@ class Workers:
             pipe.send_bytes(cloudpickle.dumps(algorithm))
 
     def wait(self, seconds: float) -> Run | None:
+        """The next run to finish, or None if none does in that time."""
         ready = wait(list(self._busy), min(seconds, 86_400))
         if not ready:
             return None
@@ -67,6 +69,7 @@ class Workers:
         return replace(reply, algorithm=algorithm)
 
     def close(self) -> None:
+        """Abandon the runs still going."""
         for pipe, (supervisor, _) in self._supervisors.items():
             if pipe in self._busy:
                 supervisor.terminate()  # It may still be importing, and deaf to the pipe.

@@ -170,7 +170,10 @@ class ActiveClassifier(ClassifierMixin, _ActiveEstimator):  # type: ignore[misc]
         cv: A number of folds, or a splitter. By default five folds, or fewer of them on large data.
         ensemble: False keeps the single best configuration.
         pos_label: The positive one of two classes. By default 1 or True, or else the rarer.
-        categorical, numeric, date, text: Columns whose kind is not to be guessed.
+        categorical: Columns to take for categories, whatever they look like.
+        numeric: The same for numbers.
+        date: The same for dates, or a mapping from columns to their formats.
+        text: The same for free text.
         strategy: The search's strategy, by name or as an object.
         n_jobs: How many threads to use; -1 for every core.
         journal_dir: A folder that keeps every result, so that an interrupted fit resumes.
@@ -183,11 +186,14 @@ class ActiveClassifier(ClassifierMixin, _ActiveEstimator):  # type: ignore[misc]
         baseline_score_: The score of the best constant prediction.
         ensemble_: The weight of each configuration in it.
         best_name_: The best single configuration.
-        leaderboard_, cv_results_: Every configuration that was tried.
-        column_kinds_, columns_: What each column was taken for.
+        leaderboard_: Every configuration that was tried, the best first.
+        cv_results_: The same as `GridSearchCV` gives it.
+        column_kinds_: What each column was taken for.
+        columns_: The same as a table, with each format.
         n_samples_fit_: How many rows there was time for.
         n_splits_: How many folds were run.
-        classes_, pos_label_: The labels, and the positive one if there are two.
+        classes_: The labels.
+        pos_label_: The positive one, if there are two.
         threshold_: The probability from which `pos_label_` is predicted, if `scoring` needed one.
     """
 

@@ -116,6 +116,7 @@ class ClassLink:
         return np.asarray(values[:, None] == classes, np.float32)
 
     def __call__(self, outputs: Array) -> Array:
+        """From a model's outputs to probabilities."""
         return probabilities(self.slope * outputs.astype(float) + self.pull * self.prior)
 
     def calibrated(self, outputs: Array, target: Target) -> Self:
@@ -159,6 +160,7 @@ class QuantityLink:
         return ((values[:, None] - self.centre) / self.scale).astype(np.float32)
 
     def __call__(self, outputs: Array) -> Array:
+        """From a model's outputs to the target's units."""
         values = self.centre + self.scale * outputs.astype(float)
         if self.shift is not None:
             values = self.factor * np.exp(np.minimum(values, self.most)) - self.shift

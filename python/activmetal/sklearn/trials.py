@@ -112,6 +112,7 @@ class Trials:
         self.parts = self.plan.table.parts[rows]
 
     def __call__(self, name: Hashable) -> tuple[float, dict[str, list[float]]]:
+        """Cross-validate one configuration."""
         if not self.fits(name):
             raise NothingFits
         start, pace, (recipe, expected) = time.monotonic(), self.pace, self._describe(name)

@@ -44,6 +44,7 @@ class AutoPolicy:
         self._tie_break = 1e-4 * np.random.default_rng(task.seed).random(len(task.candidates))
 
     def __call__(self, progress: Progress) -> Floats:
+        """Each column's log priority."""
         task, times = self.task, None
         by_seconds = task.cost == "seconds"
         wanted = by_seconds or progress.seconds_left is not None

@@ -14,4 +14,5 @@ Policy = Callable[[Progress], Floats]
 class Strategy(Protocol):
     """Options only. All state lives in the policy, so one strategy serves many searches."""
 
-    def start(self, task: Task) -> Policy: ...
+    def start(self, task: Task) -> Policy:
+        """The policy for one search."""

@@ -31,6 +31,7 @@ class Codes(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         return table.block("levels")[:, self.columns].astype(np.float32)
 
 
@@ -50,6 +51,7 @@ class Flags(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         codes = table.block("levels").astype(np.int32)
         return (codes[:, self.columns] == self.levels).astype(np.float32)
 
@@ -68,6 +70,7 @@ class SparseFlags(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         positions = (table.block(self.source)[:, self.columns] + self.starts[:-1]).astype(np.int32)
         ends = np.arange(len(table) + 1, dtype=np.int32) * positions.shape[1]
         parts = np.ones(positions.size, np.float32), positions.ravel(), ends
@@ -171,4 +174,5 @@ class Effects(Encoder):
         return block
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         return no_columns(table) if self.plane is None else self.plane(table.matrix(self.sources))

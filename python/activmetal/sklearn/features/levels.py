@@ -33,6 +33,7 @@ class Levels(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         codes = np.empty((len(table), len(self.keys)), np.intp, order="F")
         for column, (key, known) in enumerate(zip(self.keys, self.known, strict=True)):
             codes[:, column] = known.get_indexer(_hashed(table.frame, key)) + 1

@@ -32,6 +32,7 @@ class Numbers(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         values = (self._values(table) - self.centre) / self.scale
         return np.clip(values, -1e15, 1e15, out=values).astype(np.float32)
 
@@ -53,6 +54,7 @@ class Holes(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         return np.isnan(table.block("numbers")[:, self.columns]).astype(np.float32)
 
 
@@ -72,6 +74,7 @@ class Standard(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         return (np.clip(_filled(table), *self.limits) - self.centre) / self.scale
 
 
@@ -88,6 +91,7 @@ class Soft(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         return self._squashed(table) - self.centre
 
     def _squashed(self, table: Table) -> Matrix:
@@ -108,6 +112,7 @@ class Ranks(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         pairs = zip(_filled(table).T, self.curves, strict=True)
         return side_by_side(table, [np.interp(column, *curve) for column, curve in pairs])
 
@@ -130,6 +135,7 @@ class Ramps(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         return self._ramps(table) - self.centre
 
     def _ramps(self, table: Table) -> Matrix:

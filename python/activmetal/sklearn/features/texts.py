@@ -80,6 +80,7 @@ class Weights(Encoder):
         return sparse.hstack(blocks, "csr") if blocks else no_columns(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         blocks = [
             _weighted(self._counts(table.frame[name].tolist(), cut)[:, kept], rarity)
             for name, (cut, kept, rarity) in self.columns.items()
@@ -109,6 +110,7 @@ class CommonWords(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         return table.block("words")[:, self.columns]
 
 
@@ -126,6 +128,7 @@ class Topics(Encoder):
         return self(table)
 
     def __call__(self, table: Table) -> Matrix:
+        """The features of these rows."""
         return table.block("words") @ self.directions
 
 

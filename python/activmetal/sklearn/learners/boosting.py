@@ -116,6 +116,7 @@ class Trees:
         self.floor = floor
 
     def __call__(self, X: Matrix) -> Array:
+        """The model's outputs for these rows."""
         return _outputs(_raw(self.booster, X), self.floor)
 
 

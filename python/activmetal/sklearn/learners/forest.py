@@ -65,6 +65,7 @@ class Average:
     shares: Array | None
 
     def __call__(self, X: Matrix) -> Array:
+        """The model's outputs for these rows."""
         return self.outputs(sum(tree.predict(X).reshape(len(X), -1) for tree in self.trees))
 
     def outputs(self, total: Any) -> Array:

@@ -97,6 +97,7 @@ class Machine:
     gaussian: bool
 
     def __call__(self, X: Matrix) -> Array:
+        """The model's outputs for these rows."""
         # Single precision would make a row's result depend on its place in the matrix product.
         points, centres = (
             _mapped(X - self.origin.astype(float), self.metric),

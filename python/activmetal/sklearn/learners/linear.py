@@ -52,6 +52,7 @@ class Plane:
     intercept: Array
 
     def __call__(self, X: Matrix) -> Array:
+        """The model's outputs for these rows."""
         return np.asarray(X @ self.coefficients + self.intercept)
 
 

@@ -99,6 +99,7 @@ class Perceptron:
         return Perceptron, (self.sizes, self.values)
 
     def __call__(self, X: Matrix) -> Array:
+        """The model's outputs for these rows."""
         # Single precision would make a row's result depend on its place in the matrix product.
         chunks = np.array_split(X, 1 + len(X) // 2048)
         return np.vstack([self.forward(chunk.astype(float)) for chunk in chunks])
