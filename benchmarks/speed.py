@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,18 @@ def time_search(history, count, cost="evaluations"):
     return times
 
 
+def read_search_and_save(folder):
+    """Seconds for each step on the larger sparse history, and the first and the 5,000th `tell`."""
+    sparse(*SPARSE[0]).to_csv(folder / "runs.csv", index=False)
+    history = am.read_history(folder / "runs.csv", "maximize", score="score", seconds="seconds")
+    search = am.Search(history)
+    search.run(lambda name: 0.1, max_evals=10, progress=False)
+    save = milliseconds(lambda: search.extended_history("new").save(folder / "saved.csv"))
+    left = [name for name in history.algorithms if name not in {r.algorithm for r in search.runs}]
+    tells = [milliseconds(partial(search.tell, name, 0.0)) for name in left[:5000]]
+    return {"save": save, "first tells": np.median(tells[:100]), "last": np.median(tells[-100:])}
+
+
 def measure(*arguments, folder=None):
     """Seconds, peak megabytes and output of `python arguments`."""
     environment = os.environ | {"ACTIVMETAL_DATA": str(DATA / "published")}
@@ -103,6 +116,8 @@ def searches():
     for name, arguments in cases.items():
         _, megabytes, output = measure(__file__, *arguments)
         rows[name] = json.loads(output) | {"MB": round(megabytes)}
+    _, megabytes, output = measure(__file__, "grow")
+    print(f"Read, searched and saved in {megabytes:.0f} MB; milliseconds: {output}")
     print("Milliseconds, and the peak memory.\n")
     print_markdown(pd.DataFrame(rows).T.rename_axis("history"), 1)
 
@@ -110,7 +125,7 @@ def searches():
 def commands(folder):
     from sklearn.datasets import make_classification
 
-    files = {"small.csv": (30, 20), "medium.csv": (300, 200), "large.csv": (1000, 10_000)}
+    files = {"small.csv": (30, 20), "large.csv": (1000, 10_000)}
     for name, shape in files.items():
         generated(*shape).scores.round(5).to_csv(folder / name)
     for count in (300, 100_000):
@@ -118,14 +133,18 @@ def commands(folder):
         pd.DataFrame(features).add_prefix("x").assign(y=target).to_csv(
             folder / f"data{count}.csv", index=False
         )
+    for name, (studies, runs) in {"small": (10, 30), "large": (1000, 200)}.items():
+        rng, size = np.random.default_rng(7), studies * runs
+        log = pd.DataFrame(rng.random((size, 6))).add_prefix("params.")
+        score = rng.normal(0, 0.1, size) - np.square(log - 0.3).sum(axis=1)
+        log.assign(dataset=np.arange(size) // runs, score=score).to_csv(
+            folder / f"{name}-log.csv", index=False
+        )
     for source in (DATA / "cofirank").iterdir():
         (folder / source.name).write_bytes(source.read_bytes())
     lines = [
         "--help",
-        "paper",
         "evaluate",
-        "evaluate medium.csv --maximize",
-        "evaluate large.csv --maximize --sample 5 --max-evals 20",
         *(f"recommend {name} --maximize --seen a1=0.5" for name in ("small.csv", "large.csv")),
         *(f"inspect {name} --maximize" for name in ("small.csv", "large.csv")),
         *(
@@ -133,11 +152,22 @@ def commands(folder):
             for name in ("small.csv", "large.csv")
         ),
         *(f"fit data{count}.csv --target y --max-seconds 10" for count in (300, 100_000)),
+        *(f"predict data{count}.joblib data{count}.csv" for count in (300, 100_000)),
+        "ask small.csv --maximize --journal j",
+        "tell --journal j a1 0.5",
+        *(
+            f"{command} {size}-log.csv --maximize --score score --params params.*"
+            for command in ("recommend", "inspect")
+            for size in ("small", "large")
+        ),
         "cofirank example.cfg",
     ]
     cases = {code: ["-c", code] for code in ("import activmetal", "from activmetal import Search")}
     cases |= {f"activmetal {line}": ["-m", "activmetal", *line.split()] for line in lines}
-    rows = {name: measure(*arguments, folder=folder)[:2] for name, arguments in cases.items()}
+    rows = {}
+    for name, arguments in cases.items():
+        rows[name] = measure(*arguments, folder=folder)[:2]
+        print(name, *rows[name], file=sys.stderr, flush=True)
     table = pd.DataFrame(rows, ["seconds", "MB"]).T.astype({"MB": int})
     print_markdown(table.rename_axis("command"), 2)
 
@@ -153,6 +183,12 @@ if __name__ == "__main__":
             print(json.dumps(time_search(generated(int(rows), int(columns)), 40, cost)))
         case ["searches"]:
             searches()
+        case ["grow"]:
+            with tempfile.TemporaryDirectory() as scratch:
+                print(json.dumps(read_search_and_save(Path(scratch))))
+        case ["commands"]:
+            with tempfile.TemporaryDirectory() as scratch:
+                commands(Path(scratch))
         case _:
             searches()
             with tempfile.TemporaryDirectory() as scratch:

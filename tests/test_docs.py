@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
+import activmetal
 from activmetal.cli import build_parser
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -45,3 +46,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(r"^::: activmetal\.(\w+)", (ROOT / "docs/reference.md").read_text(), re.M)
+    assert set(activmetal.__all__) <= set(listed)

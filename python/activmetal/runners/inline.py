@@ -49,7 +49,6 @@ class Inline:
 
     def close(self) -> None:
         """Abandon the runs still going."""
-        pass
 
     def _watch(self, number: int, handler: Callable[..., object], stack: ExitStack) -> None:
         def noting(*arguments: object) -> None:
