@@ -23,9 +23,11 @@ def mean_regret(search_row):
 
 @pytest.mark.parametrize("hide", [0, 0.5])
 def test_it_beats_the_baselines_on_fresh_histories(hide, realistic):
-    histories = [am.History(realistic(seed=seed), "maximize") for seed in range(2)]
+    histories = [am.History(realistic(seed=seed), "maximize") for seed in range(6)]
     strategies = ["auto", "random", "median", "portfolio"]
-    results = [am.leave_one_out(history, strategies, hide=hide) for history in histories]
+    results = [
+        am.leave_one_out(history, strategies, hide=hide, max_evals=20) for history in histories
+    ]
     assert sum(result.summary().regret for result in results).idxmin() == "auto"
 
 
