@@ -9,7 +9,7 @@ from activmetal.arrays import Floats
 from activmetal.strategies.acquisition import Acquisition
 from activmetal.strategies.base import Policy
 from activmetal.strategies.improvement import by_parameters, history_share
-from activmetal.strategies.thrift import weight_of_cost
+from activmetal.strategies.cost_weight import weight_of_cost
 from activmetal.surrogates.constants import Constants
 from activmetal.surrogates.failures import FailureModel
 from activmetal.surrogates.normalized import NormalizedScores

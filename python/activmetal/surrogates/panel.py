@@ -106,7 +106,8 @@ def _originals(scores: Floats, unit: Floats) -> Indices:
     datasets may simply be alike.
     """
     known = (~np.isnan(scores)).astype(float)
-    scores = np.nan_to_num(scores)
+    # Their squares must not overflow.
+    scores, unit = np.nan_to_num(scores).clip(-1e150, 1e150), unit.clip(max=1e150)
     tried = np.unique(np.linspace(0, len(scores) - 1, min(len(scores), COMPARED), dtype=int))
     common = known @ known[tried].T
     squares = scores**2 @ known[tried].T + known @ (scores[tried] ** 2).T

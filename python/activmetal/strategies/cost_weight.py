@@ -41,13 +41,13 @@ def weight_of_cost(
     shares = np.exp(logs - logs.max(axis=1, keepdims=True))
     shares /= shares.sum(axis=1, keepdims=True)
 
-    thrift = -np.outer(WEIGHTS, logs.mean(axis=0))
-    novelty = np.full(thrift.shape, novelties.max(initial=0))
+    penalty = -np.outer(WEIGHTS, logs.mean(axis=0))
+    novelty = np.full(penalty.shape, novelties.max(initial=0))
     reached, spent = np.full((len(WEIGHTS), len(rows)), -1.0), np.zeros((len(WEIGHTS), len(rows)))
     in_time = np.full((len(BUDGETS), *reached.shape), -1.0)
     for _ in range(min(MOST_PICKS, len(columns))):
         votes = np.log(np.exp(-constants.need * reached).astype(np.float32) @ worth)
-        picks = (votes + novelty + thrift).argmax(axis=1)
+        picks = (votes + novelty + penalty).argmax(axis=1)
         novelty = np.minimum(novelty, novelties[picks])
         reached = np.maximum(reached, utility.T[picks])
         spent += shares.T[picks]
