@@ -14,8 +14,8 @@ def mostly_holes(scores, sign, rng):
 
 def favourites(scores, sign, rng):
     """The best tenth of the algorithms always ran, and the rest 2 % of the time."""
-    standing = (sign * scores).rank(axis=1, pct=True).mean()
-    favoured = standing.rank(ascending=False, method="first") <= max(1, round(len(standing) / 10))
+    effect = (sign * scores).rank(axis=1, pct=True).mean()
+    favoured = effect.rank(ascending=False, method="first") <= max(1, round(len(effect) / 10))
     return scores.where(favoured.to_numpy() | (rng.random(scores.shape) < 0.02))
 
 

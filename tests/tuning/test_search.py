@@ -77,7 +77,7 @@ def test_it_refines_whatever_the_past(history):
 
 def test_wild_scores_do_not_mislead():
     def wild(config):
-        return -1e30 if config["x"] < 0.3 else bowl(config)
+        return -1e200 if config["x"] < 0.3 else bowl(config)
 
     assert play(am.Search(log_of(wild), space=SPACE), wild, 20).best.score > -0.005
 

@@ -69,7 +69,7 @@ def _filled(task: Task) -> Compact:
     if panel.known.all():
         return panel.values
     pattern = task.shared(Pattern)
-    filled = pattern.residuals + pattern.standing.astype(np.float32)
+    filled = pattern.residuals + pattern.effect.astype(np.float32)
     filled *= (pattern.scale / panel.unit).astype(np.float32)[:, None]
     filled += ((pattern.level - panel.top) / panel.unit).astype(np.float32)[:, None]
     np.minimum(filled, 0, out=filled)  # A guess never beats what was seen.

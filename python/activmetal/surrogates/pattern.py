@@ -1,4 +1,4 @@
-"""What past datasets have in common: score = level + scale × (standing + residual)."""
+"""What past datasets have in common: score = level + scale × (effect + residual)."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from activmetal.surrogates.task import Task
 
 SWEEPS = 4
 FARTHEST = 5.0
-"""In scales. One score further from its row's level would decide its column's standing."""
+"""In scales. One score further from its row's level would decide its column's effect."""
 SCALE_NOISE = 0.8
 """The variance of a log scale that is measured on two scores."""
 SPREAD_PRIOR = 6.0
@@ -18,11 +18,11 @@ SPREAD_PRIOR = 6.0
 NORMAL = 1.25
 """A normal distribution's deviation, over its mean absolute deviation."""
 STANDING_PRIORS = (0.05, 3.0)
-"""The fewest and the most scores that a column's prior standing is worth."""
+"""The fewest and the most scores that a column's prior effect is worth."""
 
 
 class Pattern:
-    """A level and a scale for each dataset, and a standing and a spread for each algorithm.
+    """A level and a scale for each dataset, and an effect and a spread for each algorithm.
 
     Only known scores count, and each estimate leans on its like as far as its own are few. The
     panel must have a row.
@@ -31,9 +31,9 @@ class Pattern:
         level, scale: Of each row, in the history's units.
         trust: How far each row's scale rests on its own scores, from 0 to 1.
         variety: The variance of the rows' true log scales.
-        standing: Each column's mean, in scales above the level.
+        effect: Each column's mean, in scales above the level.
         spread: The deviation around that, as measured on scores that played no part in it.
-        unsure: The variance of each standing.
+        unsure: The variance of each effect.
         evidence: Each column's scores. A row of n counts (n - 1)/n, as it also fixes a level.
         residuals: Rows × columns, in scales, with a low-rank estimate in the holes.
         lengths: The norm that each column's residuals would have if it had no holes.
@@ -69,11 +69,11 @@ class Pattern:
         ) * (NORMAL / np.sqrt(sizes * (sizes - 1)))
         scatter = np.einsum("ij,ij->i", values, values) - sizes * mean**2
         log_unit, noise = np.log(self.panel.unit), SCALE_NOISE / (sizes - 1)
-        standing = np.zeros(values.shape[1], np.float32)
+        effect = np.zeros(values.shape[1], np.float32)
         for _ in range(SWEEPS):
-            held = known @ standing / sizes
-            unexplained = max(0.2, 1 - np.average(standing**2, weights=self.evidence))
-            expected = unexplained + np.maximum(known @ standing**2 / sizes - held**2, 0)
+            held = known @ effect / sizes
+            unexplained = max(0.2, 1 - np.average(effect**2, weights=self.evidence))
+            expected = unexplained + np.maximum(known @ effect**2 / sizes - held**2, 0)
             # The log of a deviation from few scores is biased low.
             logs = log_unit + np.log(deviation / np.sqrt(expected)) + 0.6 * noise
             centre = np.average(logs, weights=1 / (noise + 0.3))
@@ -85,30 +85,30 @@ class Pattern:
             share = (self._weight / scale).astype(np.float32)
             sums = share @ values - (share * level).astype(np.float32) @ known
             total = self._weight @ ((scatter + sizes * (mean - level) ** 2) / scale**2)
-            standing = self._standings(sums.astype(float), total)[0].astype(np.float32)
+            effect = self._effects(sums.astype(float), total)[0].astype(np.float32)
         return level, scale
 
     def _fit_columns(self, values: Compact, known: Compact) -> None:
         weight, evidence = self._weight, self.evidence
         sums = (weight @ values).astype(float)
         total = float(weight @ np.einsum("ij,ij->i", values, values))
-        self.standing, prior, noise = self._standings(sums, total)
-        values -= self.standing.astype(np.float32)
+        self.effect, prior, noise = self._effects(sums, total)
+        values -= self.effect.astype(np.float32)
         values *= known
 
-        # Each score's distance from the standing that the other scores would have given.
+        # Each score's distance from the effect that the other scores would have given.
         errors = sum(np.sqrt(weight[b]) @ np.abs(values[b]) for b in blocks(values))
         own = weight @ known / known.sum(axis=0).clip(1)
         errors = errors * (evidence + prior) / (evidence - own + prior)
         typical = errors.sum() / evidence.sum() + 1e-3
         # Poor algorithms usually vary more than good ones.
-        centred = self.standing - np.average(self.standing, weights=evidence)
+        centred = self.effect - np.average(self.effect, weights=evidence)
         slope = ((errors / typical - evidence) @ centred - 3) / (evidence @ centred**2 + 10)
         like = typical * np.exp(np.clip(slope * centred, -1, 1))
         self.spread: Floats = NORMAL * (errors + SPREAD_PRIOR * like) / (evidence + SPREAD_PRIOR)
         self.unsure: Floats = self.spread**2 / (evidence + noise + 0.5)
 
-    def _standings(self, sums: Floats, total: float) -> tuple[Floats, float, float]:
+    def _effects(self, sums: Floats, total: float) -> tuple[Floats, float, float]:
         """Column means that lean on a line in the log of the count, as favourites are run more.
 
         Args:
@@ -116,7 +116,7 @@ class Pattern:
             total: The weighted sum of all their squares.
 
         Returns:
-            The standings, how many scores the line was worth, and the variance within columns
+            The effects, how many scores the line was worth, and the variance within columns
             over that between them.
         """
         evidence = self.evidence

@@ -33,7 +33,7 @@ class Predictive:
 
     Attributes:
         centre: The regression on the scores seen, in the history's units.
-        shift: What the standings add to that, in scales.
+        shift: What the effects add to that, in scales.
         deviation: The size of the error, in scales.
         scales: A scale for each draw.
         levels: For each draw, what is added to every score; 0 once a score has been seen.

@@ -53,7 +53,7 @@ class ScoreModel:
         if task.doubt is not None:  # Filled scores are smoother than real ones.
             doubt = task.doubt[pattern.panel.rows].mean(axis=0)
             self._stretch = np.exp(FILLED * doubt.mean())
-            own += doubt * (pattern.standing.var() + np.mean(pattern.spread**2))
+            own += doubt * (pattern.effect.var() + np.mean(pattern.spread**2))
             self.evidence = self.evidence * (1 - doubt)
         # Where datasets differ little in scale, scores have thin tails and few surprises.
         self._unruly = 1 - UNRULY / (UNRULY + pattern.variety) / (1 + 3 / len(residuals))
@@ -63,20 +63,20 @@ class ScoreModel:
         """Given a weight for each past row, and the new scores in the columns observed."""
         pattern, rows = self.pattern, 1 / (weights @ weights)
         pull = rows / (rows + STANDING_PRIOR)
-        standing = pattern.standing + pull * (weights.astype(np.float32) @ pattern.residuals)
+        effect = pattern.effect + pull * (weights.astype(np.float32) @ pattern.residuals)
         slopes, deviation = self._process.regression(observed)
         always, short, unsupported = WIDENINGS
         width = always + short * (1 - weights @ pattern.trust)
         width += unsupported * (1 - pattern.panel.support)
         width = WIDTH * np.exp(self._unruly * width)
         if not len(observed):
-            return self._blind(weights, standing, width * np.sqrt(deviation**2 - LEVEL_VARIANCE))
+            return self._blind(weights, effect, width * np.sqrt(deviation**2 - LEVEL_VARIANCE))
         typical, unsure = self._prior_scale(weights, observed, scores)
         gaps = (scores.max() - scores) / typical
         # One wild score would make every forecast useless.
         gaps = np.minimum(gaps, 10 * max(1, _middle(gaps[gaps > 0]) if gaps.any() else 0))
 
-        seen = np.array([gaps.mean() - gaps, standing[observed] - standing[observed].mean()])
+        seen = np.array([gaps.mean() - gaps, effect[observed] - effect[observed].mean()])
         (new, both), (_, past) = seen @ self._process.precision(observed) @ seen.T
         logs, free = unsure * GRID, len(observed) - 1
         misfit = np.abs(new * np.exp(-2 * logs) - 2 * both * np.exp(-logs) + past)
@@ -88,7 +88,7 @@ class ScoreModel:
 
         slopes = slopes + (1 - slopes.sum(axis=0)) / len(observed)
         centre = scores.max() - typical * gaps @ slopes
-        shift = standing - standing[observed] @ slopes
+        shift = effect - effect[observed] @ slopes
         deviation = width * len(observed) ** GROWTH * deviation
         return Predictive(centre, shift, deviation, self._stretch * scales, np.zeros(DRAWS))
 
@@ -99,7 +99,7 @@ class ScoreModel:
         """
         pattern, logs = self.pattern, np.log(self.pattern.scale)
         rows, trust = 1 / (weights @ weights), weights @ pattern.trust
-        past = pattern.standing[seen] + pattern.residuals[:, seen]
+        past = pattern.effect[seen] + pattern.residuals[:, seen]
         table = np.vstack([pattern.level[:, None] + pattern.scale[:, None] * past, scores])
         top, floor = pattern.panel.extremes[1], np.sort(pattern.scale)[len(logs) // 5] / 2
         if ceiling(top) < np.inf:  # Then errors may be any number of times smaller.
@@ -115,7 +115,7 @@ class ScoreModel:
         variance += SCALE_DOUBTS**2 @ doubts
         return float(np.exp(mean + slope * beyond)), min(float(np.sqrt(variance)), 5)
 
-    def _blind(self, weights: Floats, standing: Floats, deviation: Floats) -> Predictive:
+    def _blind(self, weights: Floats, effect: Floats, deviation: Floats) -> Predictive:
         """Before any score: the level and scale of a past row, blurred as far as rows are few."""
         order = np.argsort(self.pattern.level)
         rows = order[np.searchsorted(np.cumsum(weights[order]), EVENLY)]
@@ -123,7 +123,7 @@ class ScoreModel:
         middle = np.median(level)
         blur = 2 * (np.abs(level - middle).mean() + scales) * (weights @ weights) ** 0.75
         levels = level - middle + np.minimum(blur, 30 * scales) * student(shuffled(np.sqrt(2)))
-        return Predictive(np.full(len(standing), middle), standing, deviation, scales, levels)
+        return Predictive(np.full(len(effect), middle), effect, deviation, scales, levels)
 
 
 def _middle(values: Floats) -> Floats:
