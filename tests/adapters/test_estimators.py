@@ -158,6 +158,14 @@ def test_a_long_budget_goes_on_tuning_and_resumes(tmp_path, monkeypatch):
     assert model.score(X_NEW, AMOUNT_NEW) > 0.85
 
 
+def test_tuning_needs_no_journal_and_leaves_the_weakest_family_out(monkeypatch):
+    names = (FIRST, "network-64", "kernel-gauss-wide")
+    monkeypatch.setattr(learning, "catalogue", lambda *_: {n: CATALOGUES["regression"][n] for n in names})
+    model = ActiveRegressor(max_evals=5, cv=2).fit(X, AMOUNT)
+    assert model.leaderboard_.index.str.contains("-tuned").sum() == 2
+    assert model.leaderboard_["failure"].isna().all()
+
+
 def test_the_final_pipeline_can_be_fitted_again():
     model = regressor().fit(X, AMOUNT)
     again = clone(model.best_estimator_).fit(X_NEW, AMOUNT_NEW + 10)

@@ -195,9 +195,9 @@ def _search_beyond(listed: list[Run], trials: Trials, options: Options) -> list[
     if evals <= 0 or not space or not (resumed or trials.fits(FIRST)):
         return []
     search = Search(History([], "maximize"), seed=options.seed, journal=journal, space=space)
-    known = {
-        point: skill for recipe, skill in skills.items() if (point := configuration_of(recipe))
-    }
+    tuned = {branch["family"] for branch in space}
+    points = ((configuration_of(recipe), skill) for recipe, skill in skills.items())
+    known = {point: skill for point, skill in points if point and point["family"] in tuned}
     for configuration in list(known)[len(search.runs) :]:
         search.tell(configuration, known[configuration])
     trials.restore(search.runs)

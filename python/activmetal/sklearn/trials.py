@@ -141,7 +141,7 @@ class Trials:
 
     def restore(self, runs: Iterable[Run]) -> None:
         """Take back the trials that an earlier fit saved."""
-        for run in runs:
+        for run in runs if self.folder else ():
             if run.score is not None and self._file(run.algorithm).exists():
                 trial = pickle.loads(self._file(run.algorithm).read_bytes())
                 self._decisions(trial.predictions)
