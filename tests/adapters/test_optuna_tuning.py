@@ -225,6 +225,7 @@ def test_samplers_that_pick_at_the_same_moment_notice(history, monkeypatch):
     assert first.params != second.params
 
 
+@pytest.mark.slow
 def test_processes_share_a_database(tmp_path):
     url = f"sqlite:///{tmp_path}/optuna.db"
     program = f"""

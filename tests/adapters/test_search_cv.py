@@ -228,6 +228,7 @@ def test_a_failure_ranks_last_with_its_cause():
         ActiveSearchCV(broken).fit(X, y)
 
 
+@pytest.mark.slow
 def test_time_limits_stop_a_fit_and_a_refit_that_never_end():
     class Stuck(RegressorMixin, BaseEstimator):
         def __init__(self, rows=0):
@@ -302,6 +303,7 @@ import activmetal.optuna
     assert "pip install optuna" in ended.stderr
 
 
+@pytest.mark.slow
 def test_help_and_import_all_need_no_extra():
     program = """
 import sys

@@ -19,6 +19,7 @@ def results(tmp_path):
     return tmp_path / "results.csv"
 
 
+@pytest.mark.slow
 def test_paper_reproduces_table_2(cli, data, tmp_path, monkeypatch):
     monkeypatch.setenv("ACTIVMETAL_DATA", str(data / "published"))
     answer = cli("paper", "--out", tmp_path, "--jobs", 1)

@@ -66,6 +66,7 @@ def test_a_search_cut_short_reports_only_what_it_measured():
 
 
 @pytest.mark.parametrize("backend", ["loky", "multiprocessing", "threading"])
+@pytest.mark.slow
 def test_parallel_equals_serial(backend):
     history = am.make_artificial(rows=6)
     with joblib.parallel_config(backend):

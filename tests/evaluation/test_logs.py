@@ -85,6 +85,7 @@ def test_hiding_takes_a_share_of_a_sparse_historys_pairs_with_their_repeats():
     ("datasets", "runs_each", "strategies", "share"),
     [(9900, 2, list(BY_NAME), 0.1), (500, 200, ["random", "median"], 0.3)],
 )
+@pytest.mark.slow
 def test_memory_follows_the_runs(datasets, runs_each, strategies, share):
     generator, count = np.random.default_rng(0), datasets * runs_each
     runs = {"dataset": np.arange(count) // runs_each, "score": generator.random(count)}

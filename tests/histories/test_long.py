@@ -164,6 +164,7 @@ def test_against_a_pivot_table(rows):
     np.testing.assert_allclose(scores.sort_index().sort_index(axis=1), expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_memory_follows_the_runs(write):
     path = write("dataset,model,acc\n" + "".join(f"d{i // 2},a{i},0.5\n" for i in range(8000)))
     tracemalloc.start()

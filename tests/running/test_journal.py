@@ -35,6 +35,7 @@ def test_each_result_is_on_disk_before_the_next_run(history, path):
     assert resumed.best.details == {"folds": [0, 1]}
 
 
+@pytest.mark.slow
 def test_sigkill_loses_no_result_and_changes_no_pick(tmp_path):
     done = subprocess.run(
         [sys.executable, HERE / "kills.py", tmp_path, "40"], stdout=subprocess.PIPE, check=True

@@ -31,6 +31,7 @@ def test_closures_over_arrays_run_in_reused_workers_and_return_details(history):
     assert len({run.details["pid"] for run in search.runs} - {os.getpid()}) == 2
 
 
+@pytest.mark.slow
 def test_a_slow_run_holds_up_no_other(history, tmp_path, until):
     def objective(name):
         (tmp_path / name).touch()
@@ -68,6 +69,7 @@ def test_dead_workers_are_recorded_and_replaced(history):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands us a daemon's orphans")
+@pytest.mark.slow
 def test_a_timeout_stops_compiled_code_children_and_daemons(history, tmp_path, alive):
     pids = tmp_path / "pids"
 
@@ -86,6 +88,7 @@ def test_a_timeout_stops_compiled_code_children_and_daemons(history, tmp_path, a
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a worker outlives its supervisor")
+@pytest.mark.slow
 def test_a_killed_supervisor_leaves_no_program_behind(history, tmp_path, alive):
     pids = tmp_path / "pids"
 
@@ -121,6 +124,7 @@ def test_max_seconds_kills_workers_without_failing_their_runs(history):
     assert set(psutil.Process().children(recursive=True)) <= before
 
 
+@pytest.mark.slow
 def test_workers_share_the_cores_unless_the_user_chose(history, monkeypatch):
     def threads(name):
         return os.environ.get("OPENBLAS_NUM_THREADS", 0)
@@ -134,6 +138,7 @@ def test_workers_share_the_cores_unless_the_user_chose(history, monkeypatch):
     assert Search(history).run(threads, max_evals=1, n_jobs=2).score == 0
 
 
+@pytest.mark.slow
 def test_an_objective_may_use_processes_of_its_own(history):
     def objective(name):
         return sum(joblib.Parallel(2)(joblib.delayed(abs)(-n) for n in range(4)))

@@ -22,6 +22,7 @@ def mean_regret(search_row):
 
 
 @pytest.mark.parametrize("hide", [0, 0.5])
+@pytest.mark.slow
 def test_it_beats_the_baselines_on_fresh_histories(hide, realistic):
     histories = [am.History(realistic(seed=seed), "maximize") for seed in range(6)]
     strategies = ["auto", "random", "median", "portfolio"]
@@ -126,6 +127,7 @@ def test_the_gaussian_matches_the_dense_formula(realistic):
     np.testing.assert_allclose(deviation**2, left, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_it_leads_on_the_small_public_histories(data):
     regrets = {}
     for name, about in json.loads((data / "suite" / "suite.json").read_text()).items():

@@ -108,6 +108,7 @@ def test_any_history_gives_a_whole_search(strategy, table):
     assert sorted(order) == list(range(table.shape[1]))
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_picks_in_another_process():
     program = (
         "import activmetal as am\n"

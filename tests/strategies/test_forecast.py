@@ -75,6 +75,7 @@ def test_forecasts_keep_to_the_range_of_a_share():
         assert search.ranking(0.99)[["low", "high"]].stack().between(0, 1).all()
 
 
+@pytest.mark.slow
 def test_the_chance_of_a_better_one_is_calibrated():
     cases = [(after(row, count), row) for row in ERRORS[:60] for count in (1, 3, 6, 12)]
     chance = np.array([search.chance_of_better() for search, _ in cases])

@@ -161,6 +161,8 @@ def _read(source: Any, options: Options, seconds: Source | None) -> History:
         saved = _read_saved(table, options)
         if seconds is None:
             return saved
+        if saved.has_params or saved.has_features:
+            raise InputError("a saved history with parameters or features holds its own seconds")
         runs, direction = saved.runs, saved.direction
     elif options.score is not None:
         runs, features = read_runs(table, options, column)
