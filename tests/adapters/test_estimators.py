@@ -160,7 +160,9 @@ def test_a_long_budget_goes_on_tuning_and_resumes(tmp_path, monkeypatch):
 
 def test_tuning_needs_no_journal_and_leaves_the_weakest_family_out(monkeypatch):
     names = (FIRST, "network-64", "kernel-gauss-wide")
-    monkeypatch.setattr(learning, "catalogue", lambda *_: {n: CATALOGUES["regression"][n] for n in names})
+    monkeypatch.setattr(
+        learning, "catalogue", lambda *_: {n: CATALOGUES["regression"][n] for n in names}
+    )
     model = ActiveRegressor(max_evals=5, cv=2).fit(X, AMOUNT)
     assert model.leaderboard_.index.str.contains("-tuned").sum() == 2
     assert model.leaderboard_["failure"].isna().all()
