@@ -8,8 +8,8 @@ import numpy as np
 from activmetal.arrays import Floats
 from activmetal.strategies.acquisition import Acquisition
 from activmetal.strategies.base import Policy
-from activmetal.strategies.improvement import by_parameters, history_share
 from activmetal.strategies.cost_weight import weight_of_cost
+from activmetal.strategies.improvement import by_parameters, history_share
 from activmetal.surrogates.constants import Constants
 from activmetal.surrogates.failures import FailureModel
 from activmetal.surrogates.normalized import NormalizedScores
