@@ -81,9 +81,9 @@ class Journal:
 
     def outline(self) -> tuple[Any, list[Any]]:
         """The direction and every algorithm that the file names."""
-        header, *lines = list(Journal(self.path).read()) or [None]
-        if header is None:
+        if not (lines := list(Journal(self.path).read())):
             raise InputError(f"there is no journal {self.path}; activmetal ask starts one")
+        header = lines.pop(0)
         try:
             lines += [{"algorithm": name} for name in header["candidates"]]
             names = [_hashable(line["algorithm"]) for line in lines if "algorithm" in line]

@@ -101,7 +101,7 @@ def command_template(
         return Template.checked(command, {}, values)
     listed = list(map(as_label, history.algorithms if candidates is None else candidates))
     described = {each: history.describe(each) for each in listed}
-    values = [{name: [value] for name, value in each.items()} for each in described.values()]
+    values = [{name: (value,) for name, value in each.items()} for each in described.values()]
     names = {name: each for name, each in described.items() if name is not each}
     return Template.checked(command, names, values)
 

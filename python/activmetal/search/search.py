@@ -49,6 +49,9 @@ class Search:
         journal: The journal, or None.
     """
 
+    candidates: tuple[Any, ...] | None
+    space: Space | None
+
     def __init__(
         self,
         history: History,

@@ -44,7 +44,11 @@ class Tasks:
                 "the history names its algorithms without their parameters; "
                 "read it with params, or choose among names"
             )
-        if history.is_log and not configured and not history.algorithms.isin(candidates).any():
+        if (
+            history.is_log
+            and not configured
+            and not history.algorithms.isin(candidates or ()).any()
+        ):
             raise InputError(
                 "the history has configurations, and knows none of these names; give a space, or "
                 "read it by one parameter, as with history_from_studies(..., param='algorithm')"

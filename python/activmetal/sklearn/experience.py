@@ -45,7 +45,7 @@ def expected_seconds(task: Task, about: dict[str, float]) -> pd.DataFrame:
     past, seconds = _read(task, "datasets"), _read(task, "seconds")
     sizes = _log_sizes(past)
     change = _log_sizes(pd.DataFrame([about])) - sizes
-    most = [CATALOGUES[task][name].learner.most_hurry for name in seconds]
+    most = [CATALOGUES[task][str(name)].learner.most_hurry for name in seconds]
     logs = np.log(seconds.to_numpy() * np.minimum.outer(past["hurry"].to_numpy(), most))
     for column in logs.T:
         known = np.isfinite(column)

@@ -172,7 +172,7 @@ class QuantityLink:
             return self
         true, found = target.values + self.shift, self(outputs)[:, 0] + self.shift
         return replace(
-            self, factor=self.factor * (true @ target.weights) / (found @ target.weights)
+            self, factor=self.factor * float((true @ target.weights) / (found @ target.weights))
         )
 
 

@@ -31,7 +31,9 @@ def select(predictions: Sequence[Array], target: Target, parts: Rows) -> tuple[A
         held = parts == part
         used = held if held.all() else ~held
         weights = greedy(np.compress(used, essences, axis=1), target[used])
-        honest[held] = sum(weights[at] * predictions[at][held] for at in np.flatnonzero(weights))
+        honest[held] = sum(
+            weights[at] * predictions[at][held] for at in np.flatnonzero(weights).tolist()
+        )
         total += weights
     total[total < min(LEAST_WEIGHT * total.sum(), total.max())] = 0
     return total / total.sum(), honest

@@ -93,7 +93,7 @@ class Acquisition:
     def votes(self, weights: Floats, reached: Floats) -> Floats:
         """The log of each column's votes, given each row's weight and its best utility so far."""
         voices = weights * np.exp(-self.constants.need * reached)
-        return np.log(voices.astype(np.float32) @ self.worth, dtype=float)
+        return np.asarray(np.log(voices.astype(np.float32) @ self.worth, dtype=float))
 
     def _cover(self, column: int, reached: Floats, novelty: Floats) -> tuple[Floats, Floats]:
         reached = np.maximum(reached, self.past.utility[:, column])

@@ -67,7 +67,7 @@ class Forecaster:
         if not len(past):
             return np.ones(len(self.panel)) / len(self.panel)
         self._similar.update(progress)
-        return np.bincount(past.rows, self._similar.weights(), len(self.panel))
+        return np.asarray(np.bincount(past.rows, self._similar.weights(), len(self.panel)), float)
 
     def chance_of_better(self, progress: Progress) -> float:
         """The probability that an unfinished candidate beats the best score so far."""

@@ -72,7 +72,8 @@ class Panel:
         An algorithm with far fewer scores than others may be reported only where it did well.
         """
         counts = self.counts + 1.0
-        return np.minimum(1, (counts + 2 * np.sqrt(counts)) / np.average(counts, weights=counts))
+        typical = np.average(counts, weights=counts)
+        return np.asarray(np.minimum(1, (counts + 2 * np.sqrt(counts)) / typical))
 
     def scored(self, progress: Progress) -> Indices:
         """The new dataset's columns with a real score, in the order told."""

@@ -42,7 +42,7 @@ def lay_out(pairs: Runs, values: Floats, rescale: bool = True) -> tuple[Indices,
     row, column, values = row[known], column[known], values[known]
     counts = np.bincount(row, minlength=height)
     by_size = np.argsort(-counts, kind="stable")
-    most = max(1, min(most, np.count_nonzero(counts)))
+    most = max(1, min(most, int(np.count_nonzero(counts))))
     place = np.argsort(by_size)[row]
     slot, own = place % most, place < most
     lent = values

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -32,7 +33,8 @@ class Linear(Learner):
 
     def steps(self, train: Batch, valid: Matrix, effort: Effort) -> Iterator[Step]:
         """See `Learner.steps`."""
-        scale, offset = np.float32(1), np.float32(0)
+        scale: Any = np.float32(1)
+        offset: Any = np.float32(0)
         if self.squared and train.classify:
             scale, offset = train.logits_near_mean()
             train = Batch(train.X, train.y, train.weights)

@@ -60,7 +60,7 @@ class Network(Learner):
         for step in range(round(STEPS / effort.hurry)):
             rate = self.rate / (1 + step / 20) ** 0.5
             for _ in range(updates):
-                starts = random.integers(3 * size, size=self.layers) if self.dropout else []
+                starts = random.integers(3 * size, size=self.layers if self.dropout else 0)
                 kept = [masks[start : start + size] for start in starts]
                 backpropagate(net, slope, train, next(batches), kept)
                 count += 1
