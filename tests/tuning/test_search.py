@@ -149,3 +149,13 @@ def test_real_runs_are_kept_as_they_are():
     np.testing.assert_array_equal(spy.task.scores[runs.row, runs.column], runs.score)
     assert np.isnan(spy.task.scores).sum() == runs.failed.sum()
     assert (spy.task.doubt == 0).sum() == (~runs.failed).sum()
+
+
+@pytest.mark.parametrize(("size", "optimum"), [(120, 0.15), (90_000, 0.85)])
+def test_features_choose_between_two_kinds_of_nearly_equal_study(size, optimum):
+    rng, optima = np.random.default_rng(0), [0.15, 0.85] * 8
+    runs = [(d, {"x": x}, -((x - at) ** 2)) for d, at in enumerate(optima) for x in rng.random(20)]
+    features = pd.DataFrame({"size": np.where(np.array(optima) < 0.5, 100, 1e5) + np.arange(16)})
+    table = pd.DataFrame(runs, columns=["dataset", "algorithm", "score"])
+    history = am.History.from_runs(table, "maximize", features=features)
+    assert am.Search(history, features={"size": size}).ask()["x"] == pytest.approx(optimum, abs=0.1)

@@ -9,7 +9,7 @@ from activmetal.surrogates.task import Task
 
 STRENGTHS = np.array([0.0, 1, 2, 4, 8, 16])
 """The log weight that a dataset at a typical distance may lose."""
-FOLDS = 5
+FOLDS, FEW = 5, 20
 MOST_ROWS, MOST_COLUMNS = 400, 400
 FIRST_PICKS = 3
 
@@ -21,14 +21,22 @@ def resemblance(task: Task) -> Floats:
     datasets then chooses how sharply to prefer near ones, which may be not at all.
     """
     past = task.shared(NormalizedScores)
-    if task.features is None or task.new_features is None or len(past) < FOLDS:
+    if task.features is None or task.new_features is None:
         return np.zeros(len(past))
-    ranks = pd.DataFrame(np.vstack([task.features[past.datasets], task.new_features])).rank()
+    members = pd.DataFrame(task.features)
+    members["row"] = pd.Index(past.datasets).get_indexer(pd.Index(past.panel.originals))
+    # Copies flatter the cross-validation. But where the datasets are of a few kinds, and so nearly
+    # all copies, they are the only evidence of which features go with which kind.
+    members = members[members["row"] >= 0] if len(past) < FEW else members.iloc[past.datasets]
+    row_of = members.pop("row").to_numpy()
+    if len(row_of) < FOLDS:
+        return np.zeros(len(past))
+    ranks = _ranks(members, task.new_features)
     points = ((ranks - ranks.mean()) / ranks.std()).to_numpy()
     rng = np.random.default_rng(0)
-    rows = rng.permutation(len(past))[:MOST_ROWS]
+    rows = rng.permutation(len(row_of))[:MOST_ROWS]
     columns = rng.permutation(len(past.columns))[:MOST_COLUMNS]
-    utility = np.clip(past.utility[np.ix_(rows, columns)], -1, 0).astype(float)
+    utility = np.clip(past.utility[np.ix_(row_of[rows], columns)], -1, 0).astype(float)
     picks = min(FIRST_PICKS, max(1, len(columns) // 5))
 
     gains = np.empty((len(STRENGTHS), len(rows)))
@@ -43,7 +51,20 @@ def resemblance(task: Task) -> Floats:
     # A strength has to win by more than its standard error.
     sure = gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(len(rows))
     distances = _distances(points[-1:], points[:-1], _relevance(points[rows], utility))
-    return np.asarray(-STRENGTHS[sure.argmax()] * distances[0])
+    weights = np.bincount(row_of, np.exp(-STRENGTHS[sure.argmax()] * distances[0]))
+    return np.asarray(np.log(weights + 1e-300)) if sure.argmax() else np.zeros(len(past))
+
+
+def _ranks(past: pd.DataFrame, new: Floats) -> pd.DataFrame:
+    """Each feature's ranks. The new dataset comes last, placed by how near its neighbours are."""
+    ranks = past.rank()
+    placed = np.full(len(new), np.nan)
+    for feature, value in enumerate(new):
+        if len(known := past[feature].dropna().sort_values()):
+            placed[feature] = np.interp(
+                np.arcsinh(value), np.arcsinh(known), ranks[feature][known.index]
+            )
+    return pd.DataFrame(np.vstack([ranks, placed]))
 
 
 def _relevance(points: Floats, utility: Floats) -> Floats:

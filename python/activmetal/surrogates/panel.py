@@ -22,6 +22,7 @@ class Panel:
 
     Attributes:
         rows: Each row's dataset.
+        originals: For every dataset, the one that it is a copy of, or itself.
         top: Each row's best score.
         unit: The upper quartile of its other scores' distances below that.
         values: Rows × all columns: `(score - top) / unit`, and NaN in the holes.
@@ -46,11 +47,13 @@ class Panel:
         )
         kept = np.flatnonzero(varied(table))
         self._scale(table, kept)
+        self.originals: Indices = np.arange(pairs.shape[0])
         if len(kept) > 1:
             # Shuffled, since neighbouring columns are often one algorithm's settings.
             shuffle = np.random.default_rng(0).random(len(self.counts))
             fullest = np.argsort(shuffle - self.counts)[:COMPARED]
             first = kept[_originals(table[np.ix_(kept, fullest)], self.unit)]
+            self.originals[rows[kept]] = rows[first]
             if (copies := first != kept).any():
                 for original, copy in zip(first[copies], kept[copies], strict=True):
                     np.copyto(table[original], table[copy], where=np.isnan(table[original]))
