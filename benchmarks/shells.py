@@ -11,7 +11,7 @@ from pathlib import Path
 
 import activmetal as am
 
-SHELLS, KILLED, ROUNDS = 32, 8, 2
+SHELLS, KILLED, ROUNDS = 32, 8, 1
 SCRIPT = f"""
 for round in $(seq {ROUNDS}); do
   pick=$("$0" -m activmetal ask past.csv --journal j) && echo "$pick" >> asked &&

@@ -10,6 +10,9 @@ from pathlib import Path
 
 from activmetal.errors import InputError
 
+NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP)
+"""The errors of a file system that has no locks."""
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -37,7 +40,9 @@ def exclusive(path: Path, wait: float = 0) -> Iterator[None]:
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     for kind, ending in (FileLock, "lock"), (SoftFileLock, "held"):
-        lock = kind(target.with_name(f".{target.name}.{ending}"), timeout=wait)
+        # Its own fallback shares one path, where an early version removes another's lock.
+        file = target.with_name(f".{target.name}.{ending}")
+        lock = kind(file, timeout=wait, fallback_to_soft=False)
         try:
             lock.acquire()
             break
@@ -46,8 +51,8 @@ def exclusive(path: Path, wait: float = 0) -> Iterator[None]:
                 f"another search is writing to {path}; wait for it to end, "
                 f"or if it was killed on another machine, delete {lock.lock_file}"
             ) from None
-        except OSError as error:  # These say that the file system has no locks.
-            if kind is SoftFileLock or error.errno not in (errno.ENOLCK, errno.ENOTSUP):
+        except OSError as error:
+            if kind is SoftFileLock or error.errno not in NO_LOCKS:
                 raise
     try:
         yield

@@ -69,4 +69,5 @@ def _side_by_side(table: pd.DataFrame) -> pd.DataFrame:
             ours if math.isnan(row.published) else f"{ours} ({row.published} ± {row.published_std})"
         )
 
-    return table.apply(cell, axis=1).unstack("history", sort=False)
+    cells = table.apply(cell, axis=1).unstack("history")
+    return cells.reindex(table.index.unique("strategy"), columns=table.index.unique("history"))

@@ -38,7 +38,10 @@ def draw_regret(axes: Axes, bands: pd.DataFrame, confidence: float | None) -> No
         confidence: That of `low` and `high`, or None to draw only the means.
     """
     timed = "budget" in bands.index.names
-    wide = bands.unstack("strategy", sort=False)
+    # With sort=False, pandas 2.2 puts values under the wrong labels.
+    wide = pd.DataFrame(bands.unstack("strategy")).reindex(
+        columns=bands.index.unique("strategy"), level=1
+    )
     wide = wide.set_axis(100 * wide.index) if timed else wide
     means, low, high = (pd.DataFrame(wide[part]) for part in ("mean", "low", "high"))
     draw_lines(axes, means)
