@@ -80,7 +80,7 @@ def draw(results, file):
     """Each point is over the same tables: those that every plotted fit has a result for."""
     fits = results[(results["tool"] != "LightGBM") | (results["limit"] == LIMIT)]
     errors = fits.pivot(index="table", columns=["tool", "limit"], values="error")
-    errors = errors.dropna(axis=1, thresh=0.7 * len(errors)).dropna()
+    errors = errors.dropna(axis=1, thresh=0.6 * len(errors)).dropna()
     best_peer = errors_at(results, LIMIT)[PEERS].min(axis=1)[errors.index]
     ratios = np.exp(np.log(errors.div(best_peer, axis=0)).mean())
     figure = Figure(figsize=(6.4, 4), layout="constrained")
