@@ -12,8 +12,18 @@ from sklearn.metrics import f1_score, get_scorer, make_scorer, r2_score, roc_auc
 from sklearn.model_selection import TimeSeriesSplit
 
 from activmetal import InputError, load_history
-from activmetal.sklearn import ActiveClassifier, ActiveRegressor, learning, plan, training, trials
+from activmetal.sklearn import (
+    ActiveClassifier,
+    ActiveRegressor,
+    learning,
+    outcome,
+    plan,
+    training,
+    trials,
+)
 from activmetal.sklearn.catalogue import CATALOGUES, FIRST
+from activmetal.sklearn.columns import ColumnReader
+from activmetal.sklearn.features.categories import Effects
 from activmetal.sklearn.learners import Boosting, boosting, network
 
 
@@ -94,7 +104,15 @@ def clock(monkeypatch):
             yield step
 
     monkeypatch.setattr(training, "_path", slow_path)
-    for module in ("estimators", "learning", "training", "trials"):
+    for module in (
+        "estimators",
+        "features.table",
+        "learning",
+        "outcome",
+        "pace",
+        "training",
+        "trials",
+    ):
         monkeypatch.setattr(f"activmetal.sklearn.{module}.time", clock)
     return clock
 
@@ -117,7 +135,7 @@ def test_every_configuration_has_a_history_and_learns_from_a_messy_table(task):
 @pytest.mark.parametrize("cv", [2, 5])
 def test_each_family_predicts_a_row_the_same_alone_reordered_and_after_pickling(cv, monkeypatch):
     names = FIRST, "linear-characters", "forest-leaf3", "kernel-laplace-columns", "network-64"
-    monkeypatch.setattr(learning, "select", lambda offered, *_: (np.full(5, 0.2), offered[0]))
+    monkeypatch.setattr(outcome, "select", lambda offered, *_: (np.full(5, 0.2), offered[0]))
     model = regressor(*names, cv=cv).fit(X, AMOUNT)
     predictions = model.predict(X_NEW)
     assert r2_score(AMOUNT_NEW, predictions) > 0.85
@@ -146,7 +164,7 @@ def test_an_ensemble_beats_its_members_and_the_single_best_can_be_asked_for():
 
 def test_a_long_budget_goes_on_tuning_and_resumes(tmp_path, monkeypatch):
     few = {name: CATALOGUES["regression"][name] for name in (FIRST, "linear", "kernel-gauss-wide")}
-    monkeypatch.setattr(learning, "catalogue", lambda *_: few)
+    monkeypatch.setattr(learning, "catalogue", lambda *_, **__: few)
     monkeypatch.setattr(trials, "MOST_KEPT", 4)
     model = ActiveRegressor(max_evals=5, cv=2, journal_dir=tmp_path)
     first = model.fit(X, AMOUNT).leaderboard_["seconds"]
@@ -161,7 +179,7 @@ def test_a_long_budget_goes_on_tuning_and_resumes(tmp_path, monkeypatch):
 def test_tuning_needs_no_journal_and_leaves_the_weakest_family_out(monkeypatch):
     names = (FIRST, "network-64", "kernel-gauss-wide")
     monkeypatch.setattr(
-        learning, "catalogue", lambda *_: {n: CATALOGUES["regression"][n] for n in names}
+        learning, "catalogue", lambda *_, **__: {n: CATALOGUES["regression"][n] for n in names}
     )
     model = ActiveRegressor(max_evals=5, cv=2).fit(X, AMOUNT)
     assert model.leaderboard_.index.str.contains("-tuned").sum() == 2
@@ -225,7 +243,7 @@ def test_f1_takes_text_labels_and_a_tuned_threshold(scoring):
 def test_scores_are_scikit_learns_for_the_positive_label(scoring, positive, monkeypatch):
     features, y = rare_cases(300, 0.2)
     weights, split = np.linspace(0.1, 2, 300), [(np.arange(200), np.arange(200, 300))]
-    monkeypatch.setattr(learning, "refit", lambda *_: None)
+    monkeypatch.setattr(outcome, "refit", lambda *_: None)
     options = {"scoring": scoring, "cv": split}
     model = classifier("linear", pos_label=positive, **options)
     model.fit(features, y, sample_weight=weights)
@@ -269,6 +287,33 @@ def test_a_large_table_opens_with_combinations_of_its_codes():
     assert model.best_score_ > 0.42
 
 
+def test_a_fit_opens_with_models_that_err_differently():
+    table = X.drop(columns="note")
+    plain = ActiveRegressor(max_evals=3, cv=2).fit(table, AMOUNT)
+    skewed = ActiveRegressor(max_evals=3, cv=2).fit(table, np.exp(AMOUNT))
+    opening = [FIRST, "network-64x2-fine-ramps"]
+    assert list(plain.cv_results_["param_estimator"]) == [*opening, "boosting-leaves48-native"]
+    assert list(skewed.cv_results_["param_estimator"]) == [*opening, "boosting-log"]
+
+
+@pytest.mark.parametrize(("cv", "models"), [(2, 1), (5, 6)])
+def test_members_are_refitted_and_five_folds_stay_beside_the_refit(cv, models):
+    model = regressor(cv=cv).fit(X, AMOUNT)
+    assert {(len(bag.models), bag.whole) for bag in model.best_estimator_[-1].bags_} == {
+        (models, cv)
+    }
+
+
+def test_a_date_tells_its_holidays_and_what_happened_on_the_day():
+    rng = np.random.default_rng(0)
+    days = pd.Series(pd.date_range("2010-01-01", periods=2200))
+    y = -5.0 * days.dt.day_of_year.isin(rng.choice(365, 12)) + 0.2 * rng.normal(size=len(days))
+    assert regressor(FIRST, cv=5).fit(days.to_frame("day"), y).best_score_ > 0.7
+    day = rng.integers(600, size=5000)
+    y = rng.normal(size=600)[day] + 0.5 * rng.normal(size=5000)
+    assert regressor(FIRST).fit(days[day].to_frame("day"), y).best_score_ > 0.6
+
+
 def test_a_time_series_is_refitted_on_its_latest_rows():
     step = np.arange(200.0)[:, None] / 7
     model = regressor(FIRST, cv=TimeSeriesSplit(3)).fit(step, np.sqrt(step[:, 0]))
@@ -297,6 +342,30 @@ def test_runs_and_refits_keep_to_the_limit(clock, cv):
     model = ActiveRegressor(max_seconds=6000, cv=cv).fit(X, AMOUNT)
     assert 4000 < clock.now <= 6000 * 1.1
     assert model.leaderboard_["failure"].isna().all()
+    assert model.score(X_NEW, AMOUNT_NEW) > 0.8
+
+
+def test_time_is_kept_for_learning_the_features_of_a_refit(clock, monkeypatch):
+    fit = Effects.fit
+
+    def slow_fit(self, table, rows):
+        clock.now += 400
+        return fit(self, table, rows)
+
+    monkeypatch.setattr(Effects, "fit", slow_fit)
+    clock.step, split = 40, [(np.arange(120), np.arange(120, 150))]
+    model = ActiveRegressor(max_seconds=6000, cv=split).fit(X, AMOUNT)
+    assert 4500 < clock.now <= 6000
+    assert model.best_estimator_[-1].bags_[0].whole == 1
+
+
+def test_rows_that_there_is_no_time_for_are_not_read(clock, monkeypatch):
+    sizes, read = [], ColumnReader.transform
+    monkeypatch.setattr(ColumnReader, "transform", lambda *a: sizes.append(len(a[1])) or read(*a))
+    table, y = customers(9000)
+    with pytest.warns(UserWarning, match="time for 2000 of 9000 rows"):
+        model = ActiveRegressor(max_seconds=0.01, max_evals=1).fit(table, y)
+    assert sizes == [2000]
     assert model.score(X_NEW, AMOUNT_NEW) > 0.8
 
 

@@ -20,6 +20,7 @@ from activmetal.sklearn.learners.linear import Solver
 from activmetal.sklearn.learners.network import Perceptron, backpropagate
 from activmetal.sklearn.losses import Target, link_for, probabilities
 from activmetal.sklearn.selection import greedy, select
+from activmetal.sklearn.stretch import TRUSTED_ROWS, Stretch
 
 RNG = np.random.default_rng(0)
 X = (RNG.normal(size=(200, 4)) * [1, 3, 0.3, 1] + 1).astype(np.float32)
@@ -67,6 +68,40 @@ def test_calibration_finds_the_least_log_loss(classes, wrong_by):
 
     least = optimize.minimize(loss, [1 / wrong_by, 0], tol=1e-3).fun
     assert target.loss(link.calibrated(outputs, target)(outputs)) == pytest.approx(least, rel=0.015)
+
+
+@pytest.mark.parametrize("classes", [3, 12, 60])
+@pytest.mark.parametrize("scale", [0.3, 1, 6, 100])
+def test_calibration_holds_with_many_classes_and_sure_predictions(classes, scale):
+    rng = np.random.default_rng(0)
+    target = Target(np.arange(600) % classes, np.ones(600), classes)
+    logits = scale * (rng.normal(size=(600, classes)) + 4.5 * np.eye(classes)[target.values])
+    slopes = np.geomspace(0.5, 10, 40) / scale
+    least = min(target.loss(probabilities(slope * logits)) for slope in slopes)
+    assert target.loss(link_for(target).calibrated(logits, target)(logits)) < least + 0.15
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_a_stretch_undoes_caution_as_far_as_the_rows_can_be_trusted(classes):
+    rng, rows = np.random.default_rng(0), 20 * TRUSTED_ROWS
+    signal = rng.normal(size=(rows, classes or 1))
+    if classes:
+        values = (signal + rng.gumbel(size=signal.shape)).argmax(axis=1)
+        right, cautious = probabilities(signal), probabilities(0.7 * signal)
+    else:
+        values, right, cautious = signal[:, 0] + rng.normal(size=rows), signal, 0.7 * signal
+    target = Target(values, np.ones(rows), classes)
+    error = np.abs(cautious - right).mean()
+    assert np.abs(Stretch.of(cautious, target, target)(cautious) - right).mean() < error / 5
+    few = Stretch.of(cautious[:30], target[np.arange(30)], target)
+    assert np.abs(few(cautious) - cautious).mean() < error / 5
+
+
+def test_a_stretch_leaves_the_small_values_of_a_skewed_amount_alone():
+    amounts = np.random.default_rng(0).lognormal(0, 2, 5000)
+    target, cautious = Target(amounts, np.ones(5000)), 0.8 * amounts[:, None]
+    factors = Stretch.of(cautious, target, target)(cautious)[:, 0] / amounts
+    np.testing.assert_allclose(factors, 0.8 + 0.2 * 5000 / (5000 + TRUSTED_ROWS))
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
@@ -189,6 +224,13 @@ def test_an_encoding_sees_neither_the_validation_target_nor_a_rows_own(block):
     np.testing.assert_array_equal(table_of(frame, changed).block(block, 0), found)
     effect = RNG.normal(size=400)[codes]
     assert np.corrcoef(table_of(frame, effect).block(block, 0)[900:, 0], effect[900:])[0, 1] > 0.7
+
+
+def test_a_common_level_has_one_mean_for_all_its_rows():
+    codes = np.arange(2100) % 20
+    frame = pd.DataFrame({"code": pd.Categorical(codes)})
+    means = table_of(frame, codes + RNG.normal(size=2100)).block("means", 0)
+    assert len(np.unique(means)) == 20
 
 
 def test_whole_numbers_and_pairs_become_categories_only_on_evidence():

@@ -25,18 +25,18 @@ class Recipe:
         return ENCODINGS[self.encoding]
 
 
-FIRST = "boosting-leaves31"
+FIRST = "boosting-leaves20"
 """Fast and strong on nearly any table, so there is a good model from the start."""
 
 _SHARED = {
-    FIRST: Recipe(Boosting(0.08, 31, 20, 0.7), "encoded"),
+    FIRST: Recipe(Boosting(0.07, 20, 5, 0.8, smoothing=10), "encoded"),
     "boosting-leaves3": Recipe(Boosting(0.15, 3, 10, 0.4, 0.7), "flags"),
     "boosting-leaves6": Recipe(Boosting(0.07, 6, 20, 0.3, 0.8, 5), "flags"),
-    "boosting-leaves12-fine": Recipe(Boosting(0.07, 12, 3, 0.5, 0.8), "encoded"),
+    "boosting-leaves8-native": Recipe(Boosting(0.08, 8, 3, 0.9, 0.8, smoothing=10), "native"),
     "boosting-leaves16-text": Recipe(Boosting(0.06, 16, 10, 0.35), "text"),
-    "boosting-leaves40-native": Recipe(Boosting(0.06, 40, 8, 0.5), "native"),
+    "boosting-leaves48-native": Recipe(Boosting(0.07, 48, 5, 0.55, smoothing=10), "native"),
     "boosting-leaves63-crossed": Recipe(Boosting(0.06, 63, 40, 0.5, l2=10), "crossed"),
-    "boosting-leaves160": Recipe(Boosting(0.06, 160, 10, 0.65, l2=3), "encoded"),
+    "boosting-leaves160": Recipe(Boosting(0.06, 160, 5, 0.65, l2=3, smoothing=10), "encoded"),
     "extra-boosting-leaves8": Recipe(Boosting(0.12, 8, 5, 0.6, 0.8, 3, extra=True), "flags"),
     "extra-boosting-leaves48": Recipe(Boosting(0.08, 48, 3, 0.8, extra=True), "flags"),
     "linear-boosting-leaves8": Recipe(Boosting(0.1, 8, 30, 0.7, l2=3, linear=True), "soft"),
@@ -57,7 +57,8 @@ _SHARED = {
     "network-128x2": Recipe(Network(128, 2, 0.005, 0.05), "standard"),
     "network-96x2-ranks": Recipe(Network(96, 2, 0.004, 0.2, 0.2), "ranks"),
     "network-96x3-ramps": Recipe(Network(96, 3, 0.005, 0.1, 0.1), "ramps"),
-    "network-64x2-fine-ramps": Recipe(Network(64, 2, 0.005, 0.2, 0.1), "fine-ramps"),
+    "network-64-fine-ramps": Recipe(Network(64, 1, 0.01, 0.3, 0.1), "soft-fine-ramps"),
+    "network-64x2-fine-ramps": Recipe(Network(64, 2, 0.007, 0.2, 0.1), "soft-fine-ramps"),
 }
 
 CATALOGUES: dict[Task, dict[str, Recipe]] = {
@@ -66,33 +67,39 @@ CATALOGUES: dict[Task, dict[str, Recipe]] = {
     | {
         "boosting-huber": Recipe(Boosting(0.1, 12, 10, 0.5, objective="huber"), "encoded"),
         "boosting-poisson": Recipe(Boosting(0.12, 20, 10, 0.5, objective="poisson"), "encoded"),
-        "boosting-log": Recipe(Boosting(0.07, 16, 8, 0.5, 0.8), "flags", log=True),
+        "boosting-log": Recipe(Boosting(0.07, 20, 5, 0.7, smoothing=10), "native", log=True),
         "linear-ramps-log": Recipe(Linear(), "ramps", log=True),
         "kernel-laplace-columns-log": Recipe(Kernel(False, 2, 0.05, "columns"), "soft", log=True),
-        "network-96x2-log": Recipe(Network(96, 2, 0.005, 0.1, 0.05), "ramps", log=True),
+        "network-64x2-log": Recipe(Network(64, 2, 0.007, 0.1, 0.05), "soft-fine-ramps", log=True),
     },
 }
 
 
-def catalogue(target: Target, rows: float) -> dict[str, Recipe]:
+FOR_TEXT = ("linear-characters", "boosting-leaves16-text", "linear-words")
+"""On a table without text, these only repeat other configurations."""
+
+
+def catalogue(target: Target, rows: float, *, texts: bool = True) -> dict[str, Recipe]:
     """The configurations that suit this target, with that many training rows."""
     return {
         name: recipe
         for name, recipe in CATALOGUES[task_of(target)].items()
-        if (target.skewed or not recipe.log) and rows <= recipe.learner.most_rows
+        if (target.skewed or not recipe.log)
+        and (texts or name not in FOR_TEXT)
+        and rows <= recipe.learner.most_rows
     }
 
 
-def openers(*, large: bool, codes: bool, texts: bool) -> list[str]:
-    """What to run first on such a table, before the history is asked.
+def openers(*, large: bool) -> list[str]:
+    """What to run first, as far as it suits the table, before the history is asked.
 
-    Few past tables are large or have text. A large table has time for few runs, so they are a
-    strong boosting and a network, which err differently. It also has rows enough to learn
-    combinations of its codes.
+    The history says which configuration is likely to be best alone, and those are often alike.
+    These err differently, so a few of them make most of an ensemble's gain. A large table has rows
+    enough for large trees, and for combinations of its codes.
     """
-    names = ["boosting-leaves63-crossed" if large and codes else FIRST]
-    names += ["linear-characters", "boosting-leaves16-text"] if texts else []
-    return [*names, "network-64x2-fine-ramps", FIRST] if large else names
+    first = "boosting-leaves63-crossed" if large else FIRST
+    others = "network-64x2-fine-ramps", "boosting-log", "boosting-leaves48-native"
+    return [first, *FOR_TEXT[:2], *others, FIRST]
 
 
 def task_of(target: Target) -> Task:

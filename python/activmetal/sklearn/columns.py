@@ -195,8 +195,9 @@ class ColumnReader(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                     label += "'"
                 taken.add(label)
                 self.features_[name][ending] = label
-            if name in guessed and form.kind == "number" and may_be_codes(features[name][""]):
-                self.maybe_codes_.append(self.features_[name][""])
+                plain = name in guessed and form.kind == "number" and not ending
+                if (plain or form.kind == "date") and may_be_codes(values):
+                    self.maybe_codes_.append(label)
         if not self.features_:
             raise InputError("nothing to learn from: each column is constant or an identifier")
 

@@ -16,6 +16,7 @@ from activmetal.sklearn.features.table import Table, TrainingTable
 from activmetal.sklearn.folds import make_parts
 from activmetal.sklearn.losses import Array, Target
 from activmetal.sklearn.scoring import decide
+from activmetal.sklearn.stretch import Stretch
 from activmetal.sklearn.training import Bag, refit
 
 ROWS_AT_ONCE = 50_000
@@ -30,7 +31,10 @@ class _Ensemble(BaseEstimator):  # type: ignore[misc]
         absolute: Whether the errors of quantities count by their size.
         labels: The classes.
         costs: What each class's probability is divided by before the likeliest is chosen.
+        stretch: The calibration of the mean.
     """
+
+    stretch: Stretch | None = None  # Format 2 has none.
 
     def __init__(
         self,
@@ -39,12 +43,14 @@ class _Ensemble(BaseEstimator):  # type: ignore[misc]
         absolute: bool = False,
         labels: Array | None = None,
         costs: Array | None = None,
+        stretch: Stretch | None = None,
     ) -> None:
         self.members = members
         self.maybe_codes = maybe_codes
         self.absolute = absolute
         self.labels = labels
         self.costs = costs
+        self.stretch = stretch
 
     def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
         """Train the same configurations, for as many steps, on other rows."""
@@ -78,7 +84,7 @@ class _Ensemble(BaseEstimator):  # type: ignore[misc]
             table = Table(X[start : start + ROWS_AT_ONCE], self.encoders_)
             pairs = zip(self.members, self.bags_, strict=True)
             chunks.append(sum(weight * bag.predict(table) for (weight, _), bag in pairs))
-        return np.vstack(chunks)
+        return self.stretch(np.vstack(chunks)) if self.stretch else np.vstack(chunks)
 
 
 class EnsembleClassifier(ClassifierMixin, _Ensemble):  # type: ignore[misc]
@@ -111,9 +117,10 @@ def assemble(
     table: TrainingTable,
     labels: Array | None,
     costs: Array | None,
+    stretch: Stretch | None,
 ) -> EnsembleClassifier | EnsembleRegressor:
     """The fitted ensemble of bags that were trained on this table."""
     kind = EnsembleRegressor if labels is None else EnsembleClassifier
     recipes = [(weight, replace(bag, models={})) for weight, bag in members]
-    model = kind(recipes, table.maybe_codes, table.target.absolute, labels, costs)
+    model = kind(recipes, table.maybe_codes, table.target.absolute, labels, costs, stretch)
     return model.adopt([bag for _, bag in members], table)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 import warnings
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -24,7 +25,8 @@ from activmetal.sklearn.ensemble import assemble
 from activmetal.sklearn.folds import group_codes
 from activmetal.sklearn.learning import Options, learn
 from activmetal.sklearn.losses import Array, Target
-from activmetal.sklearn.plan import Plan
+from activmetal.sklearn.plan import CELLS_PER_SECOND, Plan
+from activmetal.sklearn.sample import Sample
 from activmetal.sklearn.scoring import Judge, counts_absolute_errors
 from activmetal.sklearn.search import check_limits, seed_from
 from activmetal.sklearn.tables import as_table
@@ -102,20 +104,21 @@ class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
         if missing := pd.isna(y).sum():
             raise InputError(f"y is missing (NaN) in {missing} rows; leave them out")
         target, labels, positive = self._target(y, _weights(sample_weight, len(y)))
+        seed, limit = seed_from(self.random_state), self.max_seconds
+        sample = Sample(table, target, None if groups is None else group_codes(groups))
+        readable = CELLS_PER_SECOND * (limit or np.inf) / table.shape[1]
+        sample = sample.thinned(readable, self.cv, seed)
         reader = ColumnReader(
             categorical=self.categorical, numeric=self.numeric, date=self.date, text=self.text
         )
         with config_context(transform_output="default"):
-            frame = reader.fit(table, target.values, target.classes > 0).transform(table)
+            reader.fit(sample.frame, sample.target.values, target.classes > 0)
+            sample = replace(sample, frame=reader.transform(sample.frame))
 
-        seed, limit = seed_from(self.random_state), self.max_seconds
-        groups = None if groups is None else group_codes(groups)
-        plan = Plan.of(
-            frame, reader.maybe_codes_, target, groups, cv=self.cv, seconds=limit, seed=seed
-        )
+        plan = Plan.of(sample, reader.maybe_codes_, cv=self.cv, seconds=limit, seed=seed)
         used = plan.table
         judge = Judge(self.scoring, used.frame, used.target, plan.validation, labels, positive)
-        if plan.left_out:
+        if left_out := max(0, int(np.count_nonzero(target.weights)) - len(used)):
             warnings.warn(
                 f"there is time for {len(used)} of {len(y)} rows; more seconds allow more",
                 stacklevel=2,
@@ -124,14 +127,15 @@ class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
         options = Options(start=start, seed=seed, **{name: getattr(self, name) for name in shared})
         outcome = learn(plan, judge, options)
 
-        model = assemble(list(outcome.members.values()), used, labels, outcome.costs)
+        bags = [(weight, trial.bag) for weight, trial in outcome.members.values()]
+        model = assemble(bags, used, labels, outcome.costs, outcome.stretch)
         self.best_estimator_ = Pipeline([("columns", reader), ("model", model)])
         self.ensemble_ = {name: weight for name, (weight, _) in outcome.members.items()}
         self.best_score_, self.baseline_score_ = outcome.score, judge.baseline
         self.cv_results_, self.leaderboard_ = outcome.results, outcome.board
         self.best_name_ = outcome.board.index[0]
         self.column_kinds_, self.columns_ = reader.kinds_, reader.summary_
-        self.n_samples_fit_, self.n_splits_ = len(y) - plan.left_out, len(plan.validation)
+        self.n_samples_fit_, self.n_splits_ = len(y) - left_out, len(plan.validation)
         if labels is not None:
             self.classes_, self.pos_label_, self.threshold_ = labels, None, None
             if positive is not None:

@@ -1,5 +1,6 @@
-"""Which rows to use, and folds that suit the size of the data and the time."""
+"""Folds that suit the size of the data and the time."""
 
+import math
 import warnings
 from itertools import islice
 from numbers import Integral
@@ -11,20 +12,19 @@ from sklearn import model_selection
 
 from activmetal.errors import InputError
 from activmetal.sklearn.features.table import PARTS
-from activmetal.sklearn.losses import Array, Rows, Target
+from activmetal.sklearn.losses import Rows, Target
 
 Fold = tuple[Rows, Rows]
 
 FOLDS, MOST_SPLITS = 5, 20
 ENOUGH_VALIDATED = 6000
-ENOUGH_RARE = 600
-"""A fold needs no more rows than the first, if the second many are not of the commonest class."""
+RARE_WORTH = 10
+"""Rows tell models apart as if there were at most so many for each one of a rarer class."""
+BALANCE, FEWEST_RUNS = 15, 4
 
 
-def make_folds(
-    cv: Any, target: Target, groups: Rows | None, wanted: float, seed: int
-) -> list[Fold]:
-    """The folds of `cv`. For None, all five if about that many are `wanted`, or else one or two.
+def make_folds(cv: Any, target: Target, groups: Rows | None, fits: float, seed: int) -> list[Fold]:
+    """The folds of `cv`. For None, those that are worth it if there is time for so many `fits`.
 
     Raises:
         InputError: If there are too few rows or groups.
@@ -35,11 +35,12 @@ def make_folds(
         if most < 2:
             unit, found = ("samples", len(y)) if groups is None else ("groups", most)
             raise InputError(f"too few {unit} to validate a model: n_{unit}={found}")
-        cv = min(FOLDS, most)
-        if wanted < FOLDS - 1:
-            rare = len(y) - np.bincount(y).max() if target.classes else len(y)
-            splits = int(min(len(y) / ENOUGH_VALIDATED, rare / ENOUGH_RARE, MOST_SPLITS))
-            cv, count = min(max(FOLDS, splits), most), 1 if wanted < 2 or splits >= FOLDS else 2
+        rare = len(y) - np.bincount(y).max() if target.classes else len(y)
+        worth = min(len(y), RARE_WORTH * max(1, rare))
+        cv = int(min(np.clip(worth // ENOUGH_VALIDATED, FOLDS, MOST_SPLITS), most))
+        # Chance costs in proportion to 1 / (folds × rows), and fewer runs to folds / fits.
+        best = min(BALANCE * math.sqrt(fits / worth), fits / FEWEST_RUNS)
+        count = max(1, round(min(best, cv * ENOUGH_VALIDATED / worth, cv)))
     if isinstance(cv, Integral):
         stratify = target.classes > 0 and np.bincount(y).max() >= cv
         cv = _splitter(stratify, groups is not None)(cv, shuffle=True, random_state=seed)
@@ -70,26 +71,6 @@ def make_parts(rows: int, groups: Rows | None, seed: int) -> Rows:
     """A random number below `PARTS` for each row, the same within a group."""
     codes = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
     return np.asarray(np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % PARTS)
-
-
-def sample_rows(target: Target, most: float, seed: int) -> tuple[Rows, Array]:
-    """About `most` rows at random, in their order, and how many rows each stands for.
-
-    Only the commonest classes lose rows, and rows without weight are never taken.
-    """
-    rows = np.flatnonzero(target.weights)
-    if len(rows) <= most:
-        return rows, np.ones(len(rows))
-    rows = np.random.default_rng(seed).permutation(rows)
-    labels = target.values[rows] if target.classes else np.zeros(len(rows), int)
-    counts = np.bincount(labels)
-    ordered = np.sort(counts)
-    # If the k smallest classes stay whole, the others share what is left.
-    shares = (most - (np.cumsum(ordered) - ordered)) / np.arange(len(counts), 0, -1)
-    cap = max(FOLDS, int(shares.max()))
-    kept = pd.Series(labels).groupby(labels).cumcount().to_numpy() < cap
-    order = np.argsort(rows[kept])
-    return rows[kept][order], np.maximum(counts / cap, 1)[labels[kept]][order]
 
 
 def _splitter(stratify: bool, grouped: bool) -> Any:

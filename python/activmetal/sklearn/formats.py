@@ -180,7 +180,7 @@ class DateFormat:
         return dates.mask(texts.isin(["now", "today"])).dt.as_unit("us")
 
     def read(self, column: pd.Series[Any]) -> Reading:
-        """The days since 1970, the month, the day, the weekday and the hour."""
+        """The days since 1970, and the parts of the calendar and of the clock."""
         if column.dtype.kind == "M":
             codes, unread = np.arange(len(column)), None
             dates = pd.to_datetime(column, utc=True)
@@ -193,6 +193,8 @@ class DateFormat:
             unread[unread] = ~are_blank(texts[unread])
         parts = {
             "": days_since_1970(dates),
+            " year": dates.dt.year,
+            " day of year": dates.dt.day_of_year,
             " month": dates.dt.month,
             " day": dates.dt.day,
             " weekday": dates.dt.day_of_week,

@@ -1,4 +1,4 @@
-"""One fit: search the catalogue, choose among what was tried, and refit if that gains rows."""
+"""One fit: search the catalogue, choose among what was tried, and refit that on all rows."""
 
 from __future__ import annotations
 
@@ -18,26 +18,26 @@ from joblib import effective_n_jobs
 from threadpoolctl import threadpool_limits
 
 from activmetal.errors import InputError
-from activmetal.history import Configuration, History
+from activmetal.history import History
 from activmetal.runners.run import Run
 from activmetal.search import Search
-from activmetal.sklearn.catalogue import CATALOGUES, FIRST, catalogue, task_of
+from activmetal.sklearn.catalogue import CATALOGUES, FIRST, catalogue, openers, task_of
 from activmetal.sklearn.experience import expected_seconds, features_of, history_for
 from activmetal.sklearn.learners import Effort
 from activmetal.sklearn.losses import Array
+from activmetal.sklearn.outcome import Outcome, choose, refit_members
+from activmetal.sklearn.pace import Pace
 from activmetal.sklearn.plan import NOMINAL_SECONDS, Plan
-from activmetal.sklearn.results import cv_results, leaderboard
 from activmetal.sklearn.scoring import Judge
 from activmetal.sklearn.search import workspace
-from activmetal.sklearn.selection import select
-from activmetal.sklearn.training import Bag, Mapper, refit
-from activmetal.sklearn.trials import NothingFits, Pace, Trials
+from activmetal.sklearn.training import Mapper
+from activmetal.sklearn.trials import NothingFits, Trials
 from activmetal.sklearn.tuning import ROWS_PER_RUN, configuration_of, space_around
 from activmetal.strategies import Policy, Progress, Strategy, Task, resolve
 
 DEFAULT_EVALS, DEFAULT_EVALS_IF_LARGE = 20, 6
 RUN_SHARE = 0.22
-"""The share of the time that one run should keep to."""
+"""The share of the time that one run should keep to, with its refit."""
 CLOSING_SHARE = 0.03
 """The share of the time that is kept for choosing the ensemble."""
 WORTH_REFITTING = 0.08
@@ -60,24 +60,6 @@ class Options:
     verbose: bool
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What a fit found.
-
-    Attributes:
-        members: The weight and the models of each chosen configuration, the heaviest first.
-        score: Their validation score together.
-        costs: The classes' costs, if they were tuned.
-        results, board: Every run, as `cv_results_` and as `leaderboard_`.
-    """
-
-    members: dict[Hashable, tuple[float, Bag]]
-    score: float
-    costs: Array | None
-    results: dict[str, Any]
-    board: pd.DataFrame
-
-
 def learn(plan: Plan, judge: Judge, options: Options) -> Outcome:
     """Find and train the best model that the limits allow.
 
@@ -91,21 +73,20 @@ def learn(plan: Plan, judge: Judge, options: Options) -> Outcome:
     target, folds = plan.table.target, len(plan.validation)
     task, jobs = task_of(target), effective_n_jobs(options.n_jobs)
     seconds = expected_seconds(task, plan.about) * folds
-    recipes = catalogue(target, plan.about["training_rows"])
-    effort = Effort(options.seed, copies=folds, threads=max(1, jobs // folds))
+    recipes = catalogue(target, plan.about["training_rows"], texts=plan.about["texts"] > 0)
+    effort = Effort(options.seed, threads=max(1, jobs // folds))
     problem = plan.identity, CATALOGUES[task], options.scoring, judge.baseline, options.seed
     with (
         workspace(options.journal_dir, problem) as (folder, journal),
         _threads(min(jobs, folds), effort.threads) as mapper,
     ):
         # A table with much to learn takes the most steps, and loses most if they are cut short.
-        pace, expected = Pace(RUN_SHARE * (options.max_seconds or 0)), dict(seconds.quantile(0.75))
-        if options.max_seconds is None:
-            pace.aim = max(RUN_SHARE * NOMINAL_SECONDS, expected[FIRST] / 3)
+        expected = dict(seconds.quantile(0.75))
+        pace = _pace(plan, options, expected[FIRST])
         trials = Trials(
             plan, judge, pace, effort, mapper, folder if journal else None, recipes, expected
         )
-        first = plan.openers
+        first = [name for name in openers(large=plan.large) if name in recipes]
         if options.strategy != "auto":
             first = [] if options.max_seconds is None else first[:1]
         search = Search(
@@ -119,15 +100,22 @@ def learn(plan: Plan, judge: Judge, options: Options) -> Outcome:
         )
         # The limit is a total, so a resumed fit has what the first one left.
         deadline = options.start + (options.max_seconds or math.inf) - search.elapsed
-        pace.end = deadline - _closing_seconds(plan, options)
+        pace.end = deadline - CLOSING_SHARE * (options.max_seconds or 0)
         runs = _search_catalogue(search, trials, options)
         if not trials.done:
             raise InputError(f"all {len(runs)} runs failed; the first: {runs[0].cause}")
         runs += _search_beyond(runs, trials, options)
-        outcome = _choose(runs, trials, options.ensemble)
-        if plan.unlearned or not options.ensemble:
-            _refit(outcome, trials, deadline, jobs)
+        outcome = choose(runs, trials, options.ensemble)
+        refit_members(outcome, trials, deadline, jobs, keep_folds=plan.bagged and options.ensemble)
     return outcome
+
+
+def _pace(plan: Plan, options: Options, first_seconds: float) -> Pace:
+    if options.max_seconds is None:
+        return Pace(max(RUN_SHARE * NOMINAL_SECONDS, first_seconds / 3))
+    wanted = plan.unlearned >= WORTH_REFITTING or not options.ensemble
+    ratio = plan.refit_ratio if wanted else 0
+    return Pace(RUN_SHARE * options.max_seconds / (1 + ratio), ratio)
 
 
 @dataclass
@@ -153,13 +141,6 @@ class _Guard:
             return np.where(fits, priority, -np.inf)
 
         return guarded
-
-
-def _closing_seconds(plan: Plan, options: Options) -> float:
-    """The time to keep for what follows the search."""
-    unlearned = plan.unlearned if options.ensemble else max(WORTH_REFITTING, plan.unlearned)
-    refits = 0 if unlearned < WORTH_REFITTING else min(0.3, 1.5 * unlearned)
-    return (CLOSING_SHARE + refits / math.sqrt(len(plan.validation))) * (options.max_seconds or 0)
 
 
 def _run(search: Search, trials: Trials, options: Options, evals: int | None) -> None:
@@ -204,59 +185,6 @@ def _search_beyond(listed: list[Run], trials: Trials, options: Options) -> list[
     trials.pace.end -= search.elapsed
     _run(search, trials, options, len(known) + evals)
     return list(search.runs[len(known) :])
-
-
-def _choose(runs: list[Run], trials: Trials, ensemble: bool) -> Outcome:
-    names = {
-        run.algorithm: f"{run.algorithm['family']}-tuned{number}"
-        for number, run in enumerate(runs, 1)
-        if isinstance(run.algorithm, Configuration)
-    }
-    done = {
-        names.get(run.algorithm, run.algorithm): trials.done[run.algorithm]
-        for run in runs
-        if run.algorithm in trials.done
-    }
-    results = cv_results(
-        [replace(run, algorithm=names.get(run.algorithm, run.algorithm)) for run in runs]
-    )
-    for run, params in zip(runs, results["params"], strict=True):
-        params.update(run.algorithm if run.algorithm in names else {})
-    board, judge = leaderboard(results, "score"), trials.judge
-    weights, score = pd.Series({board.index[0]: 1.0}), board["score"].iloc[0]
-    predictions = done[board.index[0]].predictions
-    if ensemble and len(done) > 1:
-        offered = [trial.predictions for trial in done.values()]
-        shares, mixed = select(offered, trials.target, trials.parts)
-        mixed_score = np.mean(judge.scores(mixed))
-        if not judge.foreign or mixed_score > score:
-            weights, score, predictions = pd.Series(shares, list(done)), mixed_score, mixed
-    costs = None
-    if judge.tunable:
-        costs, decisions = judge.tune(predictions, trials.parts % 2 == 0)
-        score = np.mean(judge.scores(predictions, decisions))
-    weights = weights[weights > 0].sort_values(ascending=False, kind="stable")
-    board["weight"] = weights.reindex(board.index, fill_value=0)
-    members = {name: (weight, done[name].bag) for name, weight in weights.items()}
-    return Outcome(members, float(score), costs, results, board)
-
-
-def _refit(outcome: Outcome, trials: Trials, deadline: float, threads: int) -> None:
-    """Train each member on all rows, the heaviest first, as far as time allows."""
-    table, members, board = trials.plan.table, outcome.members, outcome.board
-    sizes = np.array([len(rows) for rows in table.training])
-    table.training.append(np.arange(len(table)))
-    for name, (weight, bag) in members.items():
-        # A refit takes no steps past the best, which makes up for its further rows.
-        needed = 0.8 * dict(board["seconds"])[name] * len(table) / sizes.sum()
-        whole = None
-        if time.monotonic() + needed < deadline:
-            whole = refit(
-                replace(bag, effort=replace(bag.effort, threads=threads)), table, deadline
-            )
-        # The early folds of a time series have seen too little to be worth keeping.
-        large = {at: model for at, model in bag.models.items() if sizes[at] > 0.9 * sizes.max()}
-        members[name] = weight, whole or replace(bag, models=large)
 
 
 @contextmanager

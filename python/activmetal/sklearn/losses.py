@@ -13,6 +13,7 @@ Array = npt.NDArray[Any]
 Rows = npt.NDArray[np.intp]
 
 LEAST_CHANCE = 1e-7
+CALIBRATION_STEPS = 30
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,14 @@ def probabilities(logits: Array) -> Array:
     return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
+def _log_normaliser(logits: Array) -> Array:
+    """What each row's log probabilities lack of its logits."""
+    if logits.shape[1] == 1:
+        return np.asarray(np.logaddexp(0, logits[:, 0]))
+    most = logits.max(axis=1, keepdims=True)
+    return np.asarray(most[:, 0] + np.log(np.exp(np.maximum(logits - most, -60)).sum(axis=1)))
+
+
 def as_logits(chances: Array) -> Array:
     """The inverse of `probabilities`."""
     logs = np.log(np.maximum(chances, LEAST_CHANCE))
@@ -127,16 +136,23 @@ class ClassLink:
         wanted = self.encode(target.values) * (1 - doubt) + doubt / target.classes
         terms = np.stack([outputs, np.broadcast_to(self.prior, outputs.shape)])
         weighted, origin = terms * target.weights[:, None], np.array([1.0, 0.0])
-        point = np.array([0.0, 1.0])  # From the flat link, the steps do not overshoot.
-        for _ in range(12):
-            chances = probabilities(np.tensordot(point, terms, 1))[:, -width:]
-            gradient = weighted.reshape(2, -1) @ (chances - wanted).ravel() + point - origin
+        wanted_terms = weighted.reshape(2, -1) @ wanted.ravel()
+        point, step, least = origin, np.zeros(2), np.inf
+        for _ in range(CALIBRATION_STEPS):
+            trial = point - step
+            logits = np.tensordot(trial, terms, 1)
+            loss = _log_normaliser(logits) @ target.weights - trial @ wanted_terms
+            if (loss := loss + np.square(trial - origin).sum() / 2) > least:
+                step = step / 3  # Where every chance is near 0 or 1, a full step overshoots.
+                continue
+            point, least, chances = trial, loss, probabilities(logits)[:, -width:]
+            gradient = weighted.reshape(2, -1) @ chances.ravel() - wanted_terms + point - origin
             tilted = terms * chances
             means = tilted.sum(axis=2)
             hessian = weighted.reshape(2, -1) @ tilted.reshape(2, -1).T
             step = np.linalg.solve(hessian - means * target.weights @ means.T + np.eye(2), gradient)
-            point -= step / max(1, np.abs(step).max() / 2)
-            if np.abs(step).max() < 0.02 * abs(point[0]):
+            if step @ gradient < 1e-3 * least:
+                point = point - step
                 break
         # A negative slope would turn the folds' differences in class shares into false skill.
         slope, pull = point if point[0] > 0 else (0.01, 0.99)

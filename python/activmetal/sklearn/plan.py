@@ -5,34 +5,32 @@ The plan depends on the limit and the table, never on a clock, so a resumed fit 
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.model_selection import PredefinedSplit
 
-from activmetal.sklearn.catalogue import CATALOGUES, FIRST, openers, task_of
+from activmetal.sklearn.catalogue import CATALOGUES, FIRST, task_of
 from activmetal.sklearn.experience import describe, expected_seconds
 from activmetal.sklearn.features.blocks import BLOCKS
+from activmetal.sklearn.features.levels import MOST_SCREENED
 from activmetal.sklearn.features.table import TrainingTable, columns_of
-from activmetal.sklearn.folds import FOLDS, folds_in, make_folds, make_parts, sample_rows
-from activmetal.sklearn.losses import Rows, Target
+from activmetal.sklearn.folds import FOLDS, folds_in, make_folds, make_parts
+from activmetal.sklearn.losses import Rows
+from activmetal.sklearn.sample import Sample
 
 NOMINAL_SECONDS = 10
 """Without a time limit, folds and runs are sized as for this one."""
 
-RUNS = 10
-"""More folds are worth their time only if this many runs like the first still fit."""
-
 FIRST_SHARE = 0.4
 """Rows are left out only if the first run, in its greatest hurry, would take more of the time."""
 
-FEWEST_ROWS, LARGE = 2000, 20_000
+LARGE = 20_000
 CELLS_PER_SECOND = 1_000_000
-"""Encoding and binning cannot be hurried, so they bound the size of a wide table."""
+"""Reading, encoding and binning cannot be hurried, so they bound the size of a table."""
+CELLS_PER_CODE = 4
+"""What a cell of a category costs to encode, beside a number."""
 CHARACTERS_PER_SECOND = 600_000
 
 
@@ -44,59 +42,48 @@ class Plan:
         table: The rows that are used, with each fold's training rows.
         validation: Each fold's validation rows.
         about: The table's features.
-        left_out: How many rows there was no time for.
     """
 
     table: TrainingTable
     validation: list[Rows]
     about: dict[str, float]
-    left_out: int
 
     @classmethod
     def of(
         cls,
-        frame: pd.DataFrame,
+        sample: Sample,
         maybe_codes: Sequence[str],
-        target: Target,
-        groups: Rows | None,
         *,
         cv: Any,
         seconds: float | None,
         seed: int,
     ) -> Self:
-        """Plan for this time limit, if any, and for the user's `cv`, if any."""
-        task, weighed = task_of(target), int(np.count_nonzero(target.weights))
-        about = describe(frame, target)
+        """Plan for typed columns, for this time limit, if any, and for the user's `cv`, if any."""
+        task, rows = task_of(sample.target), len(sample.target)
+        about = describe(sample.frame, sample.target)
         first = expected_seconds(task, about)[FIRST].median()
-        if not isinstance(cv, Iterable | PredefinedSplit):  # Folds that list rows need them all.
+        if seconds is not None:
             least = first / CATALOGUES[task][FIRST].learner.most_hurry * (folds_in(cv) or 1)
-            per_second = min(FIRST_SHARE * len(target) / least, CELLS_PER_SECOND / frame.shape[1])
-            most = math.inf if seconds is None else max(FEWEST_ROWS, per_second * seconds)
-            rows, stands_for = sample_rows(target, most, seed)
-            if len(rows) < len(target):
-                first *= len(rows) / len(target)
-                frame, groups = frame.iloc[rows], None if groups is None else groups[rows]
-                target = replace(target[rows], weights=target.weights[rows] * stands_for)
-        target = replace(target, weights=target.weights / target.weights.mean())
-        wanted = (seconds or NOMINAL_SECONDS) / (RUNS * first * (1 - 1 / FOLDS))
-        folds = make_folds(cv, target, groups, wanted, seed)
+            codes = about["categories"] + min(len(maybe_codes), MOST_SCREENED)
+            cells = sample.frame.shape[1] + (CELLS_PER_CODE - 1) * codes
+            per_second = min(FIRST_SHARE * rows / least, CELLS_PER_SECOND / cells)
+            sample = sample.thinned(per_second * seconds, cv, seed)
+            first *= len(sample.target) / rows
+        frame, groups, weights = sample.frame, sample.groups, sample.target.weights
+        target = replace(sample.target, weights=weights / weights.mean())
+        fits = (seconds or NOMINAL_SECONDS) / (first * (1 - 1 / FOLDS))
+        folds = make_folds(cv, target, groups, fits, seed)
         training, validation = [train for train, _ in folds], [valid for _, valid in folds]
         parts = make_parts(len(target), groups, seed)
         characters = CHARACTERS_PER_SECOND * (seconds or NOMINAL_SECONDS * 3)
         table = TrainingTable(frame, {}, BLOCKS, target, training, parts, maybe_codes, characters)
         about["training_rows"] = float(np.mean([len(rows) for rows in training]))
-        return cls(table, validation, about, max(0, weighed - len(target)))
+        return cls(table, validation, about)
 
     @property
     def large(self) -> bool:
         """Whether runs are so slow that there will be few."""
         return self.about["training_rows"] >= LARGE
-
-    @property
-    def openers(self) -> list[str]:
-        """The configurations to begin with."""
-        codes = self.about["categories"] + len(self.table.maybe_codes) > 1
-        return openers(large=self.large, codes=codes, texts=self.about["texts"] > 0)
 
     @property
     def identity(self) -> object:
@@ -108,11 +95,17 @@ class Plan:
 
     @property
     def unlearned(self) -> float:
-        """The share of the rows that the folds' models leave unused, and a refit would gain.
+        """The share of the rows that a fold's model has not seen, and a refit would gain."""
+        return 1 - min(map(len, self.table.training[: len(self.validation)])) / len(self.table)
 
-        The mean of five models that have each seen four fifths is as good as a refit.
-        """
-        rows, training = len(self.table), self.table.training
-        share = 1 - min(map(len, training)) / rows
-        all_seen = len(np.unique(np.concatenate(training))) == rows
-        return 0 if all_seen and len(training) >= FOLDS and share < 0.3 else share
+    @property
+    def refit_ratio(self) -> float:
+        """A refit's time over its run's. It has more rows, but takes no steps past the best."""
+        return 0.9 * len(self.table) / sum(map(len, self.table.training[: len(self.validation)]))
+
+    @property
+    def bagged(self) -> bool:
+        """Whether the mean of the folds' models is about as good as a refit, and unlike it."""
+        training = self.table.training[: len(self.validation)]
+        all_seen = np.bincount(np.concatenate(training), minlength=len(self.table)).all()
+        return bool(all_seen and len(training) >= FOLDS and self.unlearned < 0.3)

@@ -1,19 +1,20 @@
 """Greedy ensemble selection on out-of-fold predictions (Caruana and others, 2004)."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
 from activmetal.sklearn.losses import Array, Rows, Target
 
 STEPS = 16
-LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.025
 
 
 def select(predictions: Sequence[Array], target: Target, parts: Rows) -> tuple[Array, Array]:
     """Weigh the configurations.
 
-    The selection is made once without each part of the rows, and the weights are averaged. That
+    The selection is made on each pair of the rows' parts, and the weights are averaged. That
     steadies them, and gives every row a prediction by weights that never saw it.
 
     Args:
@@ -24,19 +25,27 @@ def select(predictions: Sequence[Array], target: Target, parts: Rows) -> tuple[A
     Returns:
         The weights, which sum to 1, and the unflattered predictions.
     """
-    essences = np.array([target.essence(each) for each in predictions])
-    essences = (essences / (1 if target.classes else np.abs(essences).mean() or 1)).astype("f4")
-    total, honest = np.zeros(len(predictions)), np.empty_like(predictions[0])
-    for part in np.unique(parts):
-        held = parts == part
-        used = held if held.all() else ~held
-        weights = greedy(np.compress(used, essences, axis=1), target[used])
+    essences, numbers = essences_of(predictions, target), np.unique(parts).tolist()
+    chosen = {}
+    for pair in combinations(numbers, 2 if len(numbers) > 2 else 1):
+        used = np.isin(parts, pair)
+        chosen[pair] = greedy(np.compress(used, essences, axis=1), target[used])
+    honest = np.empty_like(predictions[0])
+    for part in numbers:
+        blind = [each for pair, each in chosen.items() if part not in pair] or [*chosen.values()]
+        weights, held = np.mean(blind, axis=0), parts == part
         honest[held] = sum(
             weights[at] * predictions[at][held] for at in np.flatnonzero(weights).tolist()
         )
-        total += weights
-    total[total < min(LEAST_WEIGHT * total.sum(), total.max())] = 0
+    total = np.mean([*chosen.values()], axis=0)
+    total[total < min(LEAST_WEIGHT, total.max())] = 0
     return total / total.sum(), honest
+
+
+def essences_of(predictions: Sequence[Array], target: Target) -> Array:
+    """What `greedy` needs: a row for each configuration, at a scale that suits single precision."""
+    essences = np.array([target.essence(each) for each in predictions])
+    return np.asarray(essences / (1 if target.classes else np.abs(essences).mean() or 1), "f4")
 
 
 def greedy(essences: Array, target: Target) -> Array:

@@ -35,6 +35,7 @@ class Bag:
         recipe, effort, steps: How each model was trained.
         link: From outputs to predictions.
         models: The model of each fold.
+        whole: Which of them has seen all rows, and counts as much as the others together.
     """
 
     recipe: Recipe
@@ -42,12 +43,14 @@ class Bag:
     steps: int
     link: Link
     models: dict[int, Model]
+    whole: int | None = None
 
     def predict(self, table: Table) -> Array:
         """A column per class, or one of quantities."""
         blocks = self.recipe.blocks
         outputs = [model(table.matrix(blocks, fold)) for fold, model in self.models.items()]
-        return np.asarray(np.mean([self.link(each) for each in outputs], axis=0))
+        shares = [max(1, len(outputs) - 1) if fold == self.whole else 1 for fold in self.models]
+        return np.asarray(np.average([self.link(each) for each in outputs], 0, shares))
 
 
 def cross_validate(
@@ -102,14 +105,14 @@ def cross_validate(
 
 def refit(bag: Bag, table: TrainingTable, deadline: float = math.inf) -> Bag | None:
     """One model for the table's last training rows, or None if it cannot be ready in time."""
-    fold, effort = len(table.training) - 1, replace(bag.effort, copies=1)
-    path = _path(bag.recipe, table, bag.link, fold, np.arange(1), effort)
+    fold = len(table.training) - 1
+    path = _path(bag.recipe, table, bag.link, fold, np.arange(1), bag.effort)
     steps, make = islice(path, bag.steps), None
     for count in _in_time(deadline):
         if step := next(steps, None):
             make = step[1]
         if step is None or count == bag.steps:
-            return make and replace(bag, models={fold: make()})
+            return make and replace(bag, models={fold: make()}, whole=fold)
     return None
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import pickle
 import time
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,17 @@ from activmetal.runners.run import Run
 from activmetal.sklearn.catalogue import Recipe
 from activmetal.sklearn.learners import Effort
 from activmetal.sklearn.losses import Array, Target
+from activmetal.sklearn.pace import Pace
 from activmetal.sklearn.plan import Plan
 from activmetal.sklearn.scoring import Judge, decide
+from activmetal.sklearn.selection import essences_of, greedy
 from activmetal.sklearn.training import Bag, Mapper, cross_validate
 from activmetal.sklearn.tuning import recipe_of
 
 MOST_KEPT = 60
 """It bounds the memory of a long search, and the time of choosing its ensemble."""
+HEAVY = 0.1
+"""Time is kept to refit the members that have more weight."""
 
 
 class NothingFits(BaseException):
@@ -34,50 +39,16 @@ class NothingFits(BaseException):
 
 @dataclass(frozen=True)
 class Trial:
-    """A finished run: its models, its out-of-fold predictions, how good they are, and its time."""
+    """A finished run: its models, its out-of-fold predictions, and how good they are.
+
+    Its `seconds` leave out the making of features, which runs share.
+    """
 
     bag: Bag
     predictions: Array
     skill: float
     score: float
     seconds: float
-
-
-@dataclass
-class Pace:
-    """How long runs may take, and how long they will.
-
-    Attributes:
-        aim: The seconds that a run should take. One that would take more is hurried.
-        end: When the search must be over, by `time.monotonic`. If never, no clock is looked at.
-    """
-
-    aim: float
-    end: float = math.inf
-    _ratios: list[float] = field(default_factory=list, init=False)
-
-    @property
-    def allowance(self) -> float:
-        """The most seconds that a run may take from now."""
-        return min(2 * self.aim, self.end - time.monotonic())
-
-    def hurry(self, recipe: Recipe, expected: float) -> float:
-        """How many times faster than usual a run must be, as far as its learner can."""
-        seconds = max(min(self.aim, self.allowance), 1e-3)
-        return float(np.clip(expected * self._slowness / seconds, 1, recipe.learner.most_hurry))
-
-    def fits(self, recipe: Recipe, expected: float) -> bool:
-        """Whether a run can be of use in the time left."""
-        return expected * self._slowness / recipe.learner.most_hurry <= self.allowance
-
-    def learn(self, trial: Trial, expected: float) -> None:
-        """Take in how slow this machine and this table are."""
-        if self.end < math.inf:
-            self._ratios.append(trial.seconds * trial.bag.effort.hurry / expected)
-
-    @property
-    def _slowness(self) -> float:
-        return float(np.median([1, *self._ratios]))
 
 
 @dataclass
@@ -116,17 +87,18 @@ class Trials:
         if not self.fits(name):
             raise NothingFits
         start, pace, (recipe, expected) = time.monotonic(), self.pace, self._describe(name)
-        effort = replace(self.effort, hurry=pace.hurry(recipe, expected))
+        effort = replace(self.effort, hurry=pace.hurry(recipe.learner, expected))
         deadline = start + pace.allowance if pace.end < math.inf else math.inf
+        table, before = self.plan.table, self.plan.table.timer()
         bag, predictions = cross_validate(
-            recipe, self.plan.table, self.plan.validation, effort, deadline, self.mapper
+            recipe, table, self.plan.validation, effort, deadline, self.mapper
         )
-        seconds = time.monotonic() - start
+        seconds, training = time.monotonic() - start, table.timer() - before
         scores = self.judge.scores(predictions, self._decisions(predictions))
         if not np.isfinite(scores).all():
             raise ArithmeticError("the scorer gave no finite number")
         skill, score = self.target.skill(predictions), float(np.mean(scores))
-        trial = Trial(bag, predictions, skill, score, seconds)
+        trial = Trial(bag, predictions, skill, score, training)
         if self.folder is not None:
             with replacing(self._file(name)) as draft:
                 draft.write_bytes(pickle.dumps(trial))
@@ -137,7 +109,17 @@ class Trials:
 
     def fits(self, name: Hashable) -> bool:
         """Whether there is time for this run. There always is until one has succeeded."""
-        return not self.done or self.pace.fits(*self._describe(name))
+        recipe, expected = self._describe(name)
+        return not self.done or self.pace.fits(recipe.learner, expected)
+
+    def refit_seconds(self, members: Sequence[Trial]) -> float:
+        """What it would take to train these on all rows, with the features learned anew."""
+        table, whole = self.plan.table, len(self.plan.validation)
+        names = {name for each in members for name in each.bag.recipe.blocks}
+        missing = [name for name in names if (name, whole) not in table.blocks]
+        encoding = sum(table.seconds.get((name, whole - 1), 0) for name in missing)
+        training = self.plan.refit_ratio * sum(each.seconds for each in members)
+        return encoding * len(table) / len(table.training[whole - 1]) + training
 
     def restore(self, runs: Iterable[Run]) -> None:
         """Take back the trials that an earlier fit saved."""
@@ -160,13 +142,18 @@ class Trials:
     def _keep(self, name: Hashable, trial: Trial) -> None:
         done = self.done
         done[name] = trial
-        self.pace.learn(trial, self._describe(name)[1])
+        recipe, expected = self._describe(name)
+        self.pace.learn(recipe.learner, trial.seconds * trial.bag.effort.hurry, expected)
         if len(done) > MOST_KEPT:
             leader = max(done, key=lambda key: done[key].score)
             worst = min(done.keys() - {leader}, key=lambda key: done[key].skill)
             del done[worst]
             if self.folder is not None:
                 self._file(worst).unlink()
+        if self.pace.refit_ratio and self.pace.end < math.inf:
+            essences = essences_of([each.predictions for each in done.values()], self.target)
+            heavy = compress(done.values(), greedy(essences, self.target) > HEAVY)
+            self.pace.reserved = self.refit_seconds(list(heavy))
 
     def _decisions(self, chances: Array) -> Array | None:
         """All chances are calibrated, so costs that suit one configuration suit the others."""

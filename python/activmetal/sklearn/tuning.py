@@ -29,9 +29,10 @@ SPACES: dict[type[Learner], dict[str, Any]] = {
         "row_share": uniform(0.6, 0.4),
         "l2": loguniform(0.01, 50),
         "extra": [False, True],
+        "smoothing": uniform(0, 20),
     },
     Network: {
-        "encoding": ["standard", "soft", "ranks", "ramps", "fine-ramps"],
+        "encoding": ["standard", "soft", "ranks", "ramps", "soft-fine-ramps"],
         "units": _wholes(48, 256),
         "layers": [1, 2, 3],
         "rate": loguniform(0.0015, 0.012),

@@ -9,7 +9,7 @@ from activmetal import read_table
 from activmetal.cli import main
 from activmetal.sklearn import load_model
 
-FORMAT = 2
+FORMAT = 3
 HERE = Path(__file__).parent
 
 expected = json.loads((HERE / "predictions.json").read_text())

@@ -61,8 +61,10 @@ ENCODINGS: dict[str, tuple[str, ...]] = {
     "ranks": ("ranks", *_DENSE, "cross means"),
     "ramps": ("soft", "ramps", *_DENSE),
     "fine-ramps": ("fine ramps", *_DENSE),
+    "soft-fine-ramps": ("soft", "fine ramps", *_DENSE),
     # For linear models, which take any number of sparse columns.
     "sparse-words": ("ramps", *_SPARSE, "words"),
     "sparse-characters": ("ramps", *_SPARSE, "words", "characters"),
     "sparse-crossed": ("ramps", *_SPARSE, "cross flags", "words"),
 }
+"""Saved models name their encodings, so one that is here must keep its blocks."""

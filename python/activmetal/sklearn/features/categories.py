@@ -17,6 +17,7 @@ from activmetal.sklearn.learners.linear import Plane, Solver
 from activmetal.sklearn.losses import Array, Rows
 
 MOST_FLAGS, MOST_FLAGS_EACH = 300, 40
+COMMON_ROWS = 50
 
 
 class Codes(Encoder):
@@ -110,7 +111,8 @@ class Counts(_Lookup):
 class Means(_Lookup):
     """The target's mean at each level, shrunk as far as the levels' differences look like noise.
 
-    A training row gets the mean of the other parts, so that it never sees its own target.
+    A training row gets the mean of the other parts, so that it does not see its own target. In a
+    common level that target hardly counts, and a mean for each part would mislead trees.
     """
 
     per_fold = True
@@ -128,7 +130,8 @@ class Means(_Lookup):
             size, cells = codes.max() + 1, codes[rows] * PARTS + parts
             by_part = sums(cells, weighted, size * PARTS).reshape(size, PARTS, -1)
             totals = by_part.sum(axis=1)
-            counts, others = totals[:, :1], totals[:, None] - by_part
+            counts, common = totals[:, :1], np.bincount(codes[rows], minlength=size) >= COMMON_ROWS
+            others = totals[:, None] - np.where(common[:, None, None], 0, by_part)
             excess = (totals[:, 1:] ** 2 - counts).sum(axis=0)
             between = np.clip(excess / max(1, (counts**2 - counts).sum()), 0.01, 0.7)
             prior = (1 - between) / between

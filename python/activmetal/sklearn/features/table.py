@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -88,6 +89,7 @@ class TrainingTable(Table):
         parts: A number below `PARTS` for each row, the same within a group, for cross-fitting.
         maybe_codes: The columns of whole numbers that could stand for categories.
         characters: About how many characters of text there is time to read.
+        seconds: What each block took, without the blocks that it is made from.
     """
 
     recipes: Mapping[str, Callable[[], Encoder]]
@@ -96,15 +98,20 @@ class TrainingTable(Table):
     parts: Rows
     maybe_codes: Sequence[str] = ()
     characters: float = np.inf
+    seconds: dict[Key, float] = field(default_factory=dict, init=False)
+
+    def timer(self) -> float:
+        """A clock that stands still while blocks are made."""
+        return time.monotonic() - sum(self.seconds.values())
 
     def _key(self, name: str, fold: int | None) -> Key:
         return name, fold if self.recipes[name]().per_fold else None
 
     def _make(self, key: Key) -> Matrix:
         name, fold = key
-        encoder = self.recipes[name]()
+        encoder, start = self.recipes[name](), self.timer()
         block = encoder.fit(self, self.training[fold or 0])
-        self.encoders[key] = encoder
+        self.encoders[key], self.seconds[key] = encoder, self.timer() - start
         return block
 
 

@@ -69,13 +69,11 @@ class Effort:
     Attributes:
         seed: Seeds whatever is random.
         hurry: How many times faster than usual to be, at some cost in accuracy.
-        copies: How many such models will be averaged.
         threads: How many threads to use.
     """
 
     seed: int = 0
     hurry: float = 1.0
-    copies: int = 1
     threads: int = 1
 
 

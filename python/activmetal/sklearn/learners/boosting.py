@@ -14,6 +14,8 @@ from activmetal.sklearn.losses import Array
 
 MOST_ROUNDS = 2000
 FASTEST_RATE = 0.25
+DOUBLING_ROUNDS = 160
+"""By then the rate has doubled: a table that still gains so late has little noise to fit."""
 ROWS_FOR_THREADS = 5000
 
 
@@ -22,7 +24,7 @@ class Boosting(Learner):
     """A step adds a few rounds of trees.
 
     Attributes:
-        rate: The learning rate, which a hurry raises.
+        rate: The first learning rate, which a hurry raises.
         leaves: The most leaves in a tree.
         leaf_rows: The fewest rows in a leaf.
         column_share: The share of the columns that a tree may use.
@@ -31,6 +33,7 @@ class Boosting(Learner):
         extra: Whether thresholds are drawn at random.
         linear: Whether each leaf holds a linear model.
         objective: "poisson" or "huber" for a quantity, in place of the loss itself.
+        smoothing: A leaf of so many rows is drawn halfway to its parent's value.
     """
 
     rate: float = 0.05
@@ -42,6 +45,7 @@ class Boosting(Learner):
     extra: bool = False
     linear: bool = False
     objective: str | None = None
+    smoothing: float = 0.0
 
     patience = 4
     most_hurry = 4
@@ -61,9 +65,13 @@ class Boosting(Learner):
             _readable(train.X), labels, weight=weights, categorical_feature=codes, params=options
         )
         booster = lightgbm.Booster(options, data)
-        stride = int(np.clip(0.8 / options["learning_rate"], 4, 20 if width == 1 else 6))
+        rate, seed = options["learning_rate"], options["seed"]
+        stride = int(np.clip(0.8 / rate, 4, 20 if width == 1 else 6))
         raw, done = np.zeros((valid.shape[0], width)), 0
         for _ in range(int(MOST_ROUNDS / effort.hurry / stride)):
+            # Setting any parameter restarts the random thresholds, so they get a new seed.
+            grown = min(rate * (1 + done / DOUBLING_ROUNDS), max(rate, FASTEST_RATE))
+            booster.reset_parameter({"learning_rate": grown, "extra_seed": seed + 997 * done})
             for _ in range(stride):
                 booster.update()
             rounds = booster.current_iteration()
@@ -91,6 +99,7 @@ class Boosting(Learner):
             "bagging_fraction": self.row_share if rows > 20 else 1,
             "bagging_freq": 1,
             "lambda_l2": self.l2,
+            "path_smooth": self.smoothing,
             "max_delta_step": 3 if train.classify else 0,  # Rare classes would give wild leaves.
             "extra_trees": self.extra,
             "linear_tree": self.linear,
@@ -102,7 +111,7 @@ class Boosting(Learner):
             "force_col_wise": True,  # Left to itself it times both ways, so results could vary.
             "deterministic": True,
             "metric": "none",
-            "seed": effort.seed % 2**31,
+            "seed": effort.seed % 2**30,
             "num_threads": _threads(train.X, effort.threads),
             "verbosity": -1,
         }

@@ -11,7 +11,8 @@ from sklearn.tree import DecisionTreeRegressor
 from activmetal.sklearn.learners.base import Batch, Effort, Learner, Matrix, Step
 from activmetal.sklearn.losses import Array, as_logits
 
-TREES, FEWEST_TREES, STEPS = 160, 30, 10
+TREES, STEPS = 40, 8
+"""An ensemble's other members steady a forest, so it needs few trees."""
 MOST_LEAVES = 4000
 """It bounds the size of the model."""
 
@@ -31,17 +32,16 @@ class Forest(Learner):
     leaf_rows: int = 1
 
     patience = STEPS
-    most_hurry = 3
+    most_hurry = 2
 
     def steps(self, train: Batch, valid: Matrix, effort: Effort) -> Iterator[Step]:
         """See `Learner.steps`."""
         random = np.random.RandomState(effort.seed)
         rows, X, y = len(train.y), np.asfortranarray(train.X), train.y.astype(float)
-        count = max(FEWEST_TREES, TREES / effort.copies / effort.hurry)
         trees: list[Any] = []
         total = np.zeros((len(valid), y.shape[1]))
         for _ in range(STEPS):
-            for _ in range(round(count / STEPS)):
+            for _ in range(round(TREES / effort.hurry / STEPS)):
                 tree = DecisionTreeRegressor(
                     splitter="random" if self.extra else "best",
                     max_features=self.column_share,
