@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from held_out import SETS
 from matplotlib.figure import Figure
-from versus import LIMIT, LONG_LIMIT, RESULTS, read_results
+from versus import LIMIT, LONG_LIMIT, read_results, results_of
 
 from activmetal import format_table
 
@@ -103,12 +104,13 @@ def draw(results, file):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--results", type=Path, default=RESULTS)
+    parser.add_argument("--set", choices=SETS, default="main")
     parser.add_argument("--figure", type=Path, default=FIGURE)
     args = parser.parse_args()
-    results = with_early_ends(pd.DataFrame(read_results(args.results)))
+    results = with_early_ends(pd.DataFrame(read_results(results_of(args.set))))
     print_tables(results)
-    draw(results, args.figure)
+    if args.set == "main":
+        draw(results, args.figure)
 
 
 if __name__ == "__main__":

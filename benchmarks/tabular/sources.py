@@ -1,4 +1,4 @@
-"""The real datasets behind the shipped histories, and those set aside to measure them.
+"""The real datasets behind the shipped histories, and the ways to load such tables.
 
 No two share a source. They come from three packages that carry their data:
 
@@ -68,14 +68,7 @@ def _split(frame, target, drop=()):
     return frame.drop(columns=[target, *drop]), frame[target]
 
 
-def _late_flights(frame):
-    """Whether a flight arrived over a quarter of an hour late, from what its timetable says."""
-    frame = frame.dropna(subset="arr_delay").sample(300_000, random_state=0)
-    known = "rownames month day sched_dep_time sched_arr_time carrier flight tailnum origin dest"
-    return frame[[*known.split(), "distance"]].assign(late=frame["arr_delay"] > 15)
-
-
-def _commonest(column, count):
+def commonest(column, count):
     return lambda frame: frame[frame[column].isin(frame[column].value_counts().index[:count])]
 
 
@@ -121,7 +114,7 @@ SHIPPED = {
             "HHSCyberSecurityBreaches",
             "Type.of.Breach",
             [],
-            _commonest("Type.of.Breach", 4),
+            commonest("Type.of.Breach", 4),
         ),
         "film-genres": r("ggplot2movies", "movies", "Drama", [f"r{n}" for n in range(1, 11)]),
     },
@@ -163,33 +156,5 @@ SHIPPED = {
         # With text.
         "artwork-years": r("modeldata", "tate_text", "year", ["id"]),
         "inspections": r("causaldata", "restaurant_inspections", "inspection_score"),
-    },
-}
-
-SET_ASIDE = {
-    "classification": {
-        "stroke": r("modeldata", "ischemic_stroke", "stroke"),
-        "cells": r("modeldata", "cells", "class", ["case"]),
-        "food-reviews": r("modeldata", "training_data", "score"),
-        "hpc-jobs": r("modeldata", "hpc_data", "class"),
-        "credit": r("modeldata", "credit_data", "Status"),
-        "caravan": r("ISLR", "Caravan", "Purchase"),
-        "magic": keel("magic"),
-        "tweets": r(
-            "dslabs",
-            "trump_tweets",
-            "source",
-            edit=lambda frame: _commonest("source", 3)(frame)[["rownames", "text", "source"]],
-        ),
-        "flights": r("nycflights13", "flights", "late", edit=_late_flights),
-    },
-    "regression": {
-        "biomass": r("modeldata", "biomass", "HHV", ["dataset"]),
-        "concrete": common("regression", "concrete"),
-        "ames": r("modeldata", "ames", "Sale_Price"),
-        "rail-riders": r("modeldata", "Chicago", "ridership"),
-        "check-times": r("modeldata", "check_times", "check_time", ["status"]),
-        "diamonds": r("ggplot2", "diamonds", "price"),
-        "lecture-ratings": r("lme4", "InstEval", "y"),
     },
 }

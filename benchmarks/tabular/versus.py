@@ -19,11 +19,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
+from held_out import SETS
 from sklearn.model_selection import train_test_split
-from sources import CACHE, SET_ASIDE
+from sources import CACHE
 
-TASKS = {name: task for task in SET_ASIDE for name in SET_ASIDE[task]}
-RESULTS = CACHE / "versus.jsonl"
+TABLES = {
+    name: (task, source)
+    for tasks in SETS.values()
+    for task, sources in tasks.items()
+    for name, source in sources.items()
+}
 LIMIT, LONG_LIMIT = 20, 60
 START_UP = 6
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -41,11 +46,12 @@ def prepare(name):
     """Write a table's split where both environments can read it, and name its kind of problem."""
     folder = CACHE / "tables" / name
     if not (folder / "problem").exists():
-        X, y = SET_ASIDE[TASKS[name]][name].load()
+        task, source = TABLES[name]
+        X, y = source.load()
         X = X.rename(columns=str)
         if "date" in X:
             X["date"] = pd.to_datetime(X["date"])
-        classes = pd.factorize(y, sort=True)[0] if TASKS[name] == "classification" else None
+        classes = pd.factorize(y, sort=True)[0] if task == "classification" else None
         table = X.assign(target=y.astype(float) if classes is None else classes)
         folder.mkdir(parents=True, exist_ok=True)
         parts = train_test_split(table, test_size=0.25, random_state=0, stratify=classes)
@@ -54,6 +60,10 @@ def prepare(name):
         kind = "regression" if classes is None else "multiclass" if classes.max() > 1 else "binary"
         (folder / "problem").write_text(kind)
     return folder, (folder / "problem").read_text()
+
+
+def results_of(tables):
+    return CACHE / f"versus-{tables}.jsonl"
 
 
 def read_results(file):
@@ -76,7 +86,7 @@ def still_to_run(name, fits, file):
 def work(core, jobs, args, end):
     while jobs:
         name, fits = jobs.pop(0)
-        fits = still_to_run(name, fits, args.results)
+        fits = still_to_run(name, fits, results_of(args.set))
         if not fits or time.monotonic() + START_UP + sum(limit for _, limit in fits) > end:
             continue
         python = sys.executable if fits[0][0] == "activmetal" else args.peers
@@ -85,7 +95,7 @@ def work(core, jobs, args, end):
         command += [f"{tool}:{limit}" for tool, limit in fits]
         print(f"core {core}: {name}, {fits}", file=sys.stderr, flush=True)
         left = None if math.isinf(end) else end - time.monotonic()
-        with args.results.open("a") as results:
+        with results_of(args.set).open("a") as results:
             try:
                 subprocess.run(command, env=os.environ | ONE_THREAD, stdout=results, timeout=left)
             except subprocess.TimeoutExpired:
@@ -95,14 +105,15 @@ def work(core, jobs, args, end):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has the other tools")
-    parser.add_argument("--tables", nargs="+", choices=list(TASKS), default=list(TASKS))
-    parser.add_argument("--minutes", type=float, default=22, help="when to stop, done or not")
-    parser.add_argument("--results", type=Path, default=RESULTS)
+    parser.add_argument("--set", choices=SETS, default="main")
+    parser.add_argument("--rounds", type=int, help="1 runs only the comparison at 20 seconds")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="when to stop, done or not")
     args = parser.parse_args()
+    names = [name for sources in SETS[args.set].values() for name in sources]
     end = time.monotonic() + 60 * args.minutes
-    for name in args.tables:
+    for name in names:
         prepare(name)
-    jobs = [(name, fits) for each in ROUNDS for name in args.tables for fits in each]
+    jobs = [(name, fits) for each in ROUNDS[: args.rounds] for name in names for fits in each]
     cores = sorted(os.sched_getaffinity(0))[:2]
     with ThreadPoolExecutor(len(cores)) as pool:
         list(pool.map(lambda core: work(core, jobs, args, end), cores))
