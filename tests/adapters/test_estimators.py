@@ -297,11 +297,10 @@ def test_a_fit_opens_with_models_that_err_differently():
 
 
 @pytest.mark.parametrize(("cv", "models"), [(2, 1), (5, 6)])
-def test_members_are_refitted_and_five_folds_stay_beside_the_refit(cv, models):
-    model = regressor(cv=cv).fit(X, AMOUNT)
-    assert {(len(bag.models), bag.whole) for bag in model.best_estimator_[-1].bags_} == {
-        (models, cv)
-    }
+def test_members_are_refitted_and_a_network_keeps_its_folds(cv, models, monkeypatch):
+    monkeypatch.setattr(outcome, "select", lambda offered, *_: (np.array([0.6, 0.4]), offered[0]))
+    bags = regressor("network-64", FIRST, cv=cv).fit(X, AMOUNT).best_estimator_[-1].bags_
+    assert [(len(bag.models), bag.whole) for bag in bags] == [(models, cv), (1, cv)]
 
 
 def test_a_date_tells_its_holidays_and_what_happened_on_the_day():
@@ -363,21 +362,30 @@ def test_rows_that_there_is_no_time_for_are_not_read(clock, monkeypatch):
     sizes, read = [], ColumnReader.transform
     monkeypatch.setattr(ColumnReader, "transform", lambda *a: sizes.append(len(a[1])) or read(*a))
     table, y = customers(9000)
-    with pytest.warns(UserWarning, match="time for 2000 of 9000 rows"):
-        model = ActiveRegressor(max_seconds=0.01, max_evals=1).fit(table, y)
-    assert sizes == [2000]
+    with pytest.warns(UserWarning, match="time for 500 of 9000 rows"):
+        model = ActiveRegressor(max_seconds=0.001, max_evals=1).fit(table, y)
+    assert sizes == [500]
     assert model.score(X_NEW, AMOUNT_NEW) > 0.8
+
+
+@pytest.mark.parametrize(("spent", "rows"), [(0, 8000), (250, 8000), (350, 4000), (900, 1000)])
+def test_a_slow_reading_leaves_time_for_fewer_rows(spent, rows, clock, monkeypatch):
+    monkeypatch.setattr(plan, "CELLS_PER_SECOND", 40)
+    model = ActiveClassifier(max_seconds=600, max_evals=1)
+    with pytest.warns(UserWarning, match=f"time for {rows} of 9000 rows"):
+        model.fit(*rare_cases(9000, 0.5), seconds_spent=spent)
 
 
 def test_a_sample_keeps_the_rare_rows_and_the_probabilities_and_is_reported(clock, monkeypatch):
     features, y = rare_cases(100_000, 0.002)
-    monkeypatch.setattr(plan, "FIRST_SHARE", 0)
+    monkeypatch.setattr(plan, "CELLS_PER_SECOND", 10)
     with pytest.warns(UserWarning, match="time for 2000 of 100000 rows"):
         model = ActiveClassifier(max_seconds=600, max_evals=1).fit(features, y)
-    chances = model.predict_proba(features[:20_000])[:, 0]
+    features, y = rare_cases(50_000, 0.002, seed=1)
+    chances = model.predict_proba(features)[:, 0]
     assert model.n_samples_fit_ == 2000
     assert chances.mean() == pytest.approx(0.002, rel=0.25)
-    assert roc_auc_score(y[:20_000] == "ill", chances) > 0.9
+    assert roc_auc_score(y == "ill", chances) > 0.9
 
 
 def test_what_cannot_finish_on_a_large_table_is_never_started(monkeypatch):

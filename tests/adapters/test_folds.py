@@ -30,7 +30,7 @@ def test_a_row_without_a_group_is_its_own():
     assert group_codes(["a", None, "a", None, 1]).tolist() == [0, 3, 0, 5, 1]
 
 
-@pytest.mark.parametrize(("every", "sizes"), [(2, [6250]), (500, [20_000] * 2)])
+@pytest.mark.parametrize(("every", "sizes"), [(2, [6250]), (500, [20_000] * 3)])
 def test_a_large_table_holds_out_few_rows_unless_a_class_is_rare(every, sizes):
     target = classes((np.arange(100_000) % every == 0).astype(int))
     assert [len(test) for _, test in make_folds(None, target, None, 30, 0)] == sizes
@@ -38,7 +38,7 @@ def test_a_large_table_holds_out_few_rows_unless_a_class_is_rare(every, sizes):
 
 @pytest.mark.parametrize(
     ("rows", "fits", "folds"),
-    [(200, 100, 5), (200, 8, 2), (200, 0.1, 1), (4000, 20, 1), (4000, 500, 5), (30_000, 1e6, 1)],
+    [(200, 100, 5), (200, 8, 2), (200, 0.1, 1), (4000, 8, 1), (4000, 500, 5), (30_000, 1e6, 1)],
 )
 def test_there_are_more_folds_for_fewer_rows_and_more_time(rows, fits, folds):
     assert len(make_folds(None, classes(np.arange(rows) % 2), None, fits, 0)) == folds

@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement, islice
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import optimize, sparse
+from scipy import optimize, sparse, stats
 from scipy.spatial.distance import cdist
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_ridge import KernelRidge
@@ -19,7 +19,7 @@ from activmetal.sklearn.learners import Batch, Effort, Kernel
 from activmetal.sklearn.learners.linear import Solver
 from activmetal.sklearn.learners.network import Perceptron, backpropagate
 from activmetal.sklearn.losses import Target, link_for, probabilities
-from activmetal.sklearn.selection import greedy, select
+from activmetal.sklearn.selection import blend, greedy, select
 from activmetal.sklearn.stretch import TRUSTED_ROWS, Stretch
 
 RNG = np.random.default_rng(0)
@@ -168,6 +168,13 @@ def test_greedy_selection_is_about_as_good_as_trying_every_mixture():
     mixtures = combinations_with_replacement(range(4), 10)
     least = min(errors[list(picks)].mean(axis=0) ** 2 @ WEIGHTS for picks in mixtures)
     assert (greedy(errors, target_with(0)) @ errors) ** 2 @ WEIGHTS < 1.005 * least
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_a_blend_of_probabilities_is_their_geometric_mean(classes):
+    chances, weights = RNG.dirichlet([2] * classes, (3, 40)), np.array([0.5, 0.3, 0.2])
+    expected = stats.gmean(chances, weights=weights[:, None, None])
+    np.testing.assert_allclose(blend(weights, list(chances)), expected / expected.sum(1)[:, None])
 
 
 def test_an_ensemble_of_noise_is_not_reported_as_skill():

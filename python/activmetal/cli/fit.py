@@ -71,6 +71,7 @@ def run(args: argparse.Namespace) -> None:
     model = _model(args, examples)
     with resumable(output) as folder:
         check_output(output, args.overwrite)  # Another fit may have ended since.
+        _say("each run shows its skill: the share of a constant prediction's loss that it removes")
         try:
             model.set_params(journal_dir=folder, verbose=1).fit(
                 examples.X,
@@ -182,8 +183,9 @@ def _search_lines(result: dict[str, Any], failed: int) -> list[str]:
     if result["rows_used"] < result["rows"]:
         lines.append("used {rows_used} of {rows} rows; more seconds allow more".format_map(result))
     ending = f"; {failed} failed or ran too long" if failed else ""
+    runs = len(result["leaderboard"])
     lines.append(
-        f"tried {len(result['leaderboard'])} configurations in {result['seconds']:.1f} s{ending}"
+        f"tried {runs} configuration{'s' * (runs > 1)} in {result['seconds']:.1f} s{ending}"
     )
     if len(members) > 1:
         lines.append(

@@ -16,6 +16,7 @@ from activmetal.sklearn.features.table import Table, TrainingTable
 from activmetal.sklearn.folds import make_parts
 from activmetal.sklearn.losses import Array, Target
 from activmetal.sklearn.scoring import decide
+from activmetal.sklearn.selection import blend
 from activmetal.sklearn.stretch import Stretch
 from activmetal.sklearn.training import Bag, refit
 
@@ -31,7 +32,7 @@ class _Ensemble(BaseEstimator):  # type: ignore[misc]
         absolute: Whether the errors of quantities count by their size.
         labels: The classes.
         costs: What each class's probability is divided by before the likeliest is chosen.
-        stretch: The calibration of the mean.
+        stretch: The calibration of the members' blend. Without one, it is their plain mean.
     """
 
     stretch: Stretch | None = None  # Format 2 has none.
@@ -79,16 +80,19 @@ class _Ensemble(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _mean(self, X: pd.DataFrame) -> Array:
-        chunks = []
+        weights, chunks = [weight for weight, _ in self.members], []
         for start in range(0, len(X), ROWS_AT_ONCE):
             table = Table(X[start : start + ROWS_AT_ONCE], self.encoders_)
-            pairs = zip(self.members, self.bags_, strict=True)
-            chunks.append(sum(weight * bag.predict(table) for (weight, _), bag in pairs))
-        return self.stretch(np.vstack(chunks)) if self.stretch else np.vstack(chunks)
+            predictions = [bag.predict(table) for bag in self.bags_]
+            if self.stretch is None:
+                chunks.append(np.average(predictions, 0, weights))
+            else:
+                chunks.append(self.stretch(blend(weights, predictions)))
+        return np.vstack(chunks)
 
 
 class EnsembleClassifier(ClassifierMixin, _Ensemble):  # type: ignore[misc]
-    """A weighted mean of classifiers' probabilities."""
+    """A weighted mean of classifiers."""
 
     @property
     def classes_(self) -> Array:

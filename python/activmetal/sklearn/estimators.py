@@ -25,7 +25,7 @@ from activmetal.sklearn.ensemble import assemble
 from activmetal.sklearn.folds import group_codes
 from activmetal.sklearn.learning import Options, learn
 from activmetal.sklearn.losses import Array, Target
-from activmetal.sklearn.plan import CELLS_PER_SECOND, Plan
+from activmetal.sklearn.plan import CELLS_PER_SECOND, Plan, seconds_to_plan_for
 from activmetal.sklearn.sample import Sample
 from activmetal.sklearn.scoring import Judge, counts_absolute_errors
 from activmetal.sklearn.search import check_limits, seed_from
@@ -104,7 +104,8 @@ class _ActiveEstimator(BaseEstimator):  # type: ignore[misc]
         if missing := pd.isna(y).sum():
             raise InputError(f"y is missing (NaN) in {missing} rows; leave them out")
         target, labels, positive = self._target(y, _weights(sample_weight, len(y)))
-        seed, limit = seed_from(self.random_state), self.max_seconds
+        seed = seed_from(self.random_state)
+        limit = seconds_to_plan_for(self.max_seconds, seconds_spent)
         sample = Sample(table, target, None if groups is None else group_codes(groups))
         readable = CELLS_PER_SECOND * (limit or np.inf) / table.shape[1]
         sample = sample.thinned(readable, self.cv, seed)

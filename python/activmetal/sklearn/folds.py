@@ -20,7 +20,7 @@ FOLDS, MOST_SPLITS = 5, 20
 ENOUGH_VALIDATED = 6000
 RARE_WORTH = 10
 """Rows tell models apart as if there were at most so many for each one of a rarer class."""
-BALANCE, FEWEST_RUNS = 15, 4
+BALANCE, FEWEST_RUNS = 28, 4
 
 
 def make_folds(cv: Any, target: Target, groups: Rows | None, fits: float, seed: int) -> list[Fold]:

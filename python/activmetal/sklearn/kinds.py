@@ -42,7 +42,8 @@ def guess_format(column: pd.Series[Any], decimal: str | None) -> Format:
     """The format that the cells suggest. `decimal` is the mark of their file, if it is known."""
     typed = typed_numbers(column, decimal or ".")
     if typed.dtype.kind in "biufmM" and (typed is column or typed.notna().any()):
-        if typed.isna().all() or (typed.notna().all() and typed.min() == typed.max()):
+        # A hole counts as a value. Most columns show a second one in their first rows.
+        if all(len(pd.unique(typed.array[:rows])) == 1 for rows in (SAMPLED, None)):
             return Unused("constant")
         return DateFormat() if typed.dtype.kind == "M" else NumberFormat(decimal or ".")
     codes, texts = distinct_texts(column)

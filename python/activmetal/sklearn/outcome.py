@@ -92,6 +92,6 @@ def refit_members(
         folds = {at: model for at, model in old.models.items() if sizes[at] > 0.9 * sizes.max()}
         if new is None:
             new = replace(old, models=folds)
-        elif keep_folds:
+        elif keep_folds and old.recipe.learner.erratic:
             new = replace(new, models=folds | new.models)
         outcome.members[name] = weight, replace(trial, bag=new)

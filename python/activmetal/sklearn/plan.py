@@ -1,6 +1,6 @@
 """How much of a table, and how many folds, there is time for.
 
-The plan depends on the limit and the table, never on a clock, so a resumed fit makes the same one.
+The plan goes by the table and by past times, not by its own, so a resumed fit makes the same one.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ import numpy as np
 from activmetal.sklearn.catalogue import CATALOGUES, FIRST, task_of
 from activmetal.sklearn.experience import describe, expected_seconds
 from activmetal.sklearn.features.blocks import BLOCKS
-from activmetal.sklearn.features.levels import MOST_SCREENED
+from activmetal.sklearn.features.levels import MOST_CLASSES, MOST_SCREENED
 from activmetal.sklearn.features.table import TrainingTable, columns_of
 from activmetal.sklearn.folds import FOLDS, folds_in, make_folds, make_parts
 from activmetal.sklearn.losses import Rows
@@ -29,9 +29,19 @@ FIRST_SHARE = 0.4
 LARGE = 20_000
 CELLS_PER_SECOND = 1_000_000
 """Reading, encoding and binning cannot be hurried, so they bound the size of a table."""
-CELLS_PER_CODE = 4
-"""What a cell of a category costs to encode, beside a number."""
+CELLS_PER_CODE = 3
+"""What a category's encodings cost, in cells of numbers."""
 CHARACTERS_PER_SECOND = 600_000
+
+
+def seconds_to_plan_for(limit: float | None, spent: float) -> float | None:
+    """The limit, halved up to three times if most of it went before the fit began.
+
+    The steps are so coarse that a resumed fit, whose reading took about as long, has the same plan.
+    """
+    if limit is None:
+        return None
+    return limit / next((parts for parts in (8, 4, 2) if limit - spent < limit / parts), 1)
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,8 @@ class Plan:
         if seconds is not None:
             least = first / CATALOGUES[task][FIRST].learner.most_hurry * (folds_in(cv) or 1)
             codes = about["categories"] + min(len(maybe_codes), MOST_SCREENED)
-            cells = sample.frame.shape[1] + (CELLS_PER_CODE - 1) * codes
+            means = min(sample.target.classes, MOST_CLASSES) if sample.target.classes > 2 else 1
+            cells = sample.frame.shape[1] + CELLS_PER_CODE * codes * means**0.5
             per_second = min(FIRST_SHARE * rows / least, CELLS_PER_SECOND / cells)
             sample = sample.thinned(per_second * seconds, cv, seed)
             first *= len(sample.target) / rows
@@ -105,7 +116,7 @@ class Plan:
 
     @property
     def bagged(self) -> bool:
-        """Whether the mean of the folds' models is about as good as a refit, and unlike it."""
+        """Whether each fold's model has seen most rows, and together they have seen all."""
         training = self.table.training[: len(self.validation)]
         all_seen = np.bincount(np.concatenate(training), minlength=len(self.table)).all()
-        return bool(all_seen and len(training) >= FOLDS and self.unlearned < 0.3)
+        return bool(all_seen and self.unlearned < 0.3)

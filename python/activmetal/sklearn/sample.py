@@ -11,7 +11,7 @@ from sklearn.model_selection import PredefinedSplit
 from activmetal.sklearn.folds import FOLDS
 from activmetal.sklearn.losses import Array, Rows, Target
 
-FEWEST_ROWS = 2000
+FEWEST_ROWS = 500
 
 
 @dataclass(frozen=True)

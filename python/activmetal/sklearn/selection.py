@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from activmetal.sklearn.losses import Array, Rows, Target
+from activmetal.sklearn.losses import Array, Rows, Target, as_logits, probabilities
 
 STEPS = 16
 LEAST_WEIGHT = 0.025
@@ -34,12 +34,22 @@ def select(predictions: Sequence[Array], target: Target, parts: Rows) -> tuple[A
     for part in numbers:
         blind = [each for pair, each in chosen.items() if part not in pair] or [*chosen.values()]
         weights, held = np.mean(blind, axis=0), parts == part
-        honest[held] = sum(
-            weights[at] * predictions[at][held] for at in np.flatnonzero(weights).tolist()
-        )
+        members = np.flatnonzero(weights).tolist()
+        honest[held] = blend(weights[members], [predictions[at][held] for at in members])
     total = np.mean([*chosen.values()], axis=0)
     total[total < min(LEAST_WEIGHT, total.max())] = 0
     return total / total.sum(), honest
+
+
+def blend(weights: Sequence[float] | Array, predictions: Sequence[Array]) -> Array:
+    """The weighted mean of quantities, or of the classes' logits.
+
+    Weights are chosen for the mean of probabilities, which is quicker. That of logits is a little
+    better, as one unsure member does not blur it.
+    """
+    if predictions[0].shape[1] == 1:
+        return np.asarray(np.average(predictions, 0, weights))
+    return probabilities(np.average([as_logits(each) for each in predictions], 0, weights))
 
 
 def essences_of(predictions: Sequence[Array], target: Target) -> Array:

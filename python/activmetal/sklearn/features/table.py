@@ -6,7 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -127,6 +127,10 @@ def side_by_side(table: Table, pieces: Sequence[Matrix]) -> Matrix:
 
 def columns_of(table: Table, kind: str) -> list[str]:
     """The names of the columns of one kind: "float", "category" or "text"."""
-    kinds = {"float64": "float", "category": "category"}
-    types = table.frame.dtypes.items()
-    return [str(name) for name, dtype in types if kinds.get(dtype.name, "text") == kind]
+    return [str(name) for name, dtype in table.frame.dtypes.items() if _kind_of(dtype) == kind]
+
+
+def _kind_of(dtype: Any) -> str:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "category"
+    return "float" if dtype.kind == "f" else "text"

@@ -85,12 +85,14 @@ class Learner(ABC):
         most_hurry: How many times faster than usual it can be and still be of use.
         most_rows: The most training rows for which it is worth trying.
         rough: Whether its steps can be compared only once their logits are calibrated.
+        erratic: Whether its models differ so much by chance that the folds' are worth keeping.
     """
 
     patience: ClassVar[int]
     most_hurry: ClassVar[float] = 1
     most_rows: ClassVar[float] = np.inf
     rough: ClassVar[bool] = False
+    erratic: ClassVar[bool] = False
 
     @abstractmethod
     def steps(self, train: Batch, valid: Matrix, effort: Effort) -> Iterator[Step]:

@@ -13,6 +13,8 @@ from activmetal.sklearn.learners.base import Batch, Effort, Learner, Matrix, Ste
 from activmetal.sklearn.losses import Array
 
 MOST_ROUNDS = 2000
+MOST_COLUMNS = 1500
+"""Those of one tree. It bounds the time of a step, which cannot be cut short."""
 FASTEST_RATE = 0.25
 DOUBLING_ROUNDS = 160
 """By then the rate has doubled: a table that still gains so late has little noise to fit."""
@@ -84,6 +86,7 @@ class Boosting(Learner):
     def _options(self, train: Batch, effort: Effort) -> dict[str, Any]:
         rows, columns = train.X.shape
         width = train.y.shape[1]
+        share = min(self.column_share, MOST_COLUMNS / effort.hurry / columns)
         if train.classify:
             objective = "binary" if width == 1 else "multiclass"
         else:
@@ -95,7 +98,7 @@ class Boosting(Learner):
             "learning_rate": min(self.rate * effort.hurry, max(self.rate, FASTEST_RATE)),
             "num_leaves": self.leaves,
             "min_data_in_leaf": max(1, min(self.leaf_rows, rows // 12)),
-            "feature_fraction": max(self.column_share, min(1, 2 / columns)),
+            "feature_fraction": max(share, min(1, 2 / columns)),
             "bagging_fraction": self.row_share if rows > 20 else 1,
             "bagging_freq": 1,
             "lambda_l2": self.l2,

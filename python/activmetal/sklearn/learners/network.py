@@ -37,6 +37,7 @@ class Network(Learner):
 
     patience = 4
     most_hurry = 8
+    erratic = True
 
     def steps(self, train: Batch, valid: Matrix, effort: Effort) -> Iterator[Step]:
         """See `Learner.steps`."""
