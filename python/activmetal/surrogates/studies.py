@@ -37,10 +37,10 @@ class PastStudies:
         return Embedding(self.points[some], self.categorical, by_rank=True)
 
     @cached_property
-    def scores(self) -> ScoreModel | None:
+    def scores(self) -> StudyScoreModel | None:
         """None unless a study has two different scores."""
         studies = {row: s for row, s in self._studies(self.runs.score).items() if _varies(s)}
-        return ScoreModel(studies, Kernel.default(self.embedding)) if studies else None
+        return StudyScoreModel(studies, Kernel.default(self.embedding)) if studies else None
 
     @cached_property
     def log_seconds(self) -> StudyModel | None:
@@ -118,7 +118,7 @@ class StudyModel:
         return self.departures.variance(coordinates)[self._order]
 
 
-class ScoreModel(StudyModel):
+class StudyScoreModel(StudyModel):
     """The same on warped scores, which makes studies of any scale comparable."""
 
     def __init__(self, studies: dict[int, Sample], prior: Kernel) -> None:
