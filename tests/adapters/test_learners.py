@@ -240,6 +240,13 @@ def test_a_common_level_has_one_mean_for_all_its_rows():
     assert len(np.unique(means)) == 20
 
 
+def test_a_groups_own_level_never_shows_its_target_however_common():
+    groups = np.arange(2000) % 20
+    frame, y = pd.DataFrame({"code": pd.Categorical(groups)}), Target(1.0 * groups, np.ones(2000))
+    table = TrainingTable(frame, {}, BLOCKS, y, [np.arange(2000)], make_parts(2000, groups, 0))
+    assert not table.block("means", 0).any()
+
+
 def test_whole_numbers_and_pairs_become_categories_only_on_evidence():
     sizes = {"person": 200, "age": 60, "day": 7, "shop": 9, "noise": 100}
     frame = pd.DataFrame({name: RNG.integers(size, size=4000) for name, size in sizes.items()})

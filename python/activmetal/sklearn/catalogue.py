@@ -75,7 +75,7 @@ CATALOGUES: dict[Task, dict[str, Recipe]] = {
 }
 
 
-FOR_TEXT = ("linear-characters", "boosting-leaves16-text", "linear-words")
+FOR_TEXT = ("linear-characters", "linear-words", "boosting-leaves16-text")
 """On a table without text, these only repeat other configurations."""
 
 
@@ -97,9 +97,15 @@ def openers(*, large: bool) -> list[str]:
     These err differently, so a few of them make most of an ensemble's gain. A large table has rows
     enough for large trees, and for combinations of its codes.
     """
-    first = "boosting-leaves63-crossed" if large else FIRST
-    others = "network-64x2-fine-ramps", "boosting-log", "boosting-leaves48-native"
-    return [first, *FOR_TEXT[:2], *others, FIRST]
+    return [
+        "boosting-leaves63-crossed" if large else FIRST,
+        "linear-characters",
+        "boosting-leaves16-text",
+        "network-64x2-fine-ramps",
+        "boosting-log",
+        "boosting-leaves48-native",
+        FIRST,
+    ]
 
 
 def task_of(target: Target) -> Task:

@@ -172,7 +172,7 @@ class ActiveClassifier(ClassifierMixin, _ActiveEstimator):  # type: ignore[misc]
         max_evals: How many configurations to try. With neither limit, 20, or 6 on a large table.
         max_seconds: A limit on the whole of `fit`. Data too large for it is sampled.
         scoring: One scikit-learn scorer, or its name; by default accuracy.
-        cv: A number of folds, or a splitter. By default five folds, or fewer of them on large data.
+        cv: A number of folds, or a splitter. By default up to five, as the rows and time allow.
         ensemble: False keeps the single best configuration.
         pos_label: The positive one of two classes. By default 1 or True, or else the rarer.
         categorical: Columns to take for categories, whatever they look like.

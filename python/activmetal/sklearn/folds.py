@@ -20,7 +20,9 @@ FOLDS, MOST_SPLITS = 5, 20
 ENOUGH_VALIDATED = 6000
 RARE_WORTH = 10
 """Rows tell models apart as if there were at most so many for each one of a rarer class."""
-BALANCE, FEWEST_RUNS = 28, 4
+BALANCE = 28
+"""The cost of chance over that of fewer runs. With time for 25 fits, 800 rows get five folds."""
+FEWEST_RUNS = 4
 
 
 def make_folds(cv: Any, target: Target, groups: Rows | None, fits: float, seed: int) -> list[Fold]:

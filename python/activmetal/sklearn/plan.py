@@ -1,6 +1,7 @@
 """How much of a table, and how many folds, there is time for.
 
-The plan goes by the table and by past times, not by its own, so a resumed fit makes the same one.
+A plan goes by the table and the history, never by how long its own runs take, so a resumed fit
+makes the same one.
 """
 
 from __future__ import annotations

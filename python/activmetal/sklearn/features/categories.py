@@ -112,7 +112,8 @@ class Means(_Lookup):
     """The target's mean at each level, shrunk as far as the levels' differences look like noise.
 
     A training row gets the mean of the other parts, so that it does not see its own target. In a
-    common level that target hardly counts, and a mean for each part would mislead trees.
+    common level that target hardly counts, and a mean for each part would mislead trees. A level
+    that is mostly in one part, as a group's own is, does not count as common.
     """
 
     per_fold = True
@@ -130,7 +131,8 @@ class Means(_Lookup):
             size, cells = codes.max() + 1, codes[rows] * PARTS + parts
             by_part = sums(cells, weighted, size * PARTS).reshape(size, PARTS, -1)
             totals = by_part.sum(axis=1)
-            counts, common = totals[:, :1], np.bincount(codes[rows], minlength=size) >= COMMON_ROWS
+            counts, spread = totals[:, :1], by_part[..., 0].max(axis=1) <= totals[:, 0] / 2
+            common = spread & (np.bincount(codes[rows], minlength=size) >= COMMON_ROWS)
             others = totals[:, None] - np.where(common[:, None, None], 0, by_part)
             excess = (totals[:, 1:] ** 2 - counts).sum(axis=0)
             between = np.clip(excess / max(1, (counts**2 - counts).sum()), 0.01, 0.7)
