@@ -43,7 +43,7 @@ def guess_format(column: pd.Series[Any], decimal: str | None) -> Format:
     typed = typed_numbers(column, decimal or ".")
     if typed.dtype.kind in "biufmM" and (typed is column or typed.notna().any()):
         # A hole counts as a value. Most columns show a second one in their first rows.
-        if all(len(pd.unique(typed.array[:rows])) == 1 for rows in (SAMPLED, None)):
+        if all(len(typed.iloc[:rows].unique()) == 1 for rows in (SAMPLED, None)):
             return Unused("constant")
         return DateFormat() if typed.dtype.kind == "M" else NumberFormat(decimal or ".")
     codes, texts = distinct_texts(column)
