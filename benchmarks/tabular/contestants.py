@@ -17,6 +17,7 @@ import pandas as pd
 from sklearn.metrics import log_loss, r2_score, roc_auc_score
 
 METRICS = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "r2"}
+DATES = ["datetime", "datetimetz"]
 
 
 class Tool:
@@ -60,7 +61,7 @@ class LightGBM(Tool):
         return super().predict(self.typed(X))
 
     def typed(self, X):
-        dates = dict.fromkeys(X.select_dtypes("datetime"), "int64")
+        dates = dict.fromkeys(X.select_dtypes(DATES), "int64")
         return X.astype(self.levels | dates).set_axis(range(X.shape[1]), axis=1)
 
 
@@ -107,7 +108,7 @@ TOOLS = {"activmetal": Activmetal, "LightGBM": LightGBM, "FLAML": FLAML, "AutoGl
 
 
 def words(X):
-    return X.select_dtypes(exclude=["number", "bool", "datetime"]).columns
+    return X.select_dtypes(exclude=["number", "bool", *DATES]).columns
 
 
 def error(problem, y, predictions):
